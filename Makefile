@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench lab
+
+demo: .venv/has-core
+	$(BIN)/python examples/demo.py
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest -n auto -q
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(JOBS)
+
+lab: .venv/has-notebooks
+	$(BIN)/jupyter lab notebooks
+
+# Each target installs only what it needs, once, and again when setup.cfg changes.
+.venv/has-dev: EXTRAS = [dev,notebooks,dask]
+.venv/has-bench: EXTRAS = [bench,dask]
+.venv/has-notebooks: EXTRAS = [notebooks]
+
+.venv/has-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS)"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv

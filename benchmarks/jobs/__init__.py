@@ -1,0 +1,1 @@
+"""What is timed. Each module has a list `JOBS`."""

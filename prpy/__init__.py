@@ -1,0 +1,163 @@
+"""PRTools' mapping algebra for Python.
+
+>>> train, test = gendat(iris(), 0.5, seed=1)
+>>> test * (train * (pcam(2) * ldc)) * testc < 0.1
+True
+"""
+
+from prpy.algebra.compose import parallel, stacked
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.decisions import classc, labeld
+from prpy.algebra.links import Link
+from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained
+from prpy.algebra.routines import fixed, sink, trainable
+from prpy.algebra.seeds import randreset
+from prpy.classifiers.discriminants import cnormc
+from prpy.classifiers.fisher import fisherc, polyc
+from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
+from prpy.classifiers.means import nmc, nmsc, quadrc
+from prpy.classifiers.mixtures import gaussm
+from prpy.classifiers.multiclass import mclassc
+from prpy.data.accessors import (
+    classsizes,
+    genlab,
+    getdata,
+    getfeatlab,
+    getlab,
+    getlabels,
+    getlablist,
+    getname,
+    getnlab,
+    getprior,
+    getsize,
+    gettargets,
+    setdata,
+    setfeatlab,
+    setfeatsize,
+    setlabels,
+    setname,
+    setprior,
+)
+from prpy.data.construct import gendatr, prdataset
+from prpy.data.gaussians import meancov
+from prpy.data.generators import (
+    gencirc,
+    gendatb,
+    gendatc,
+    gendatd,
+    gendatg,
+    gendatgauss,
+    gendath,
+    gendatl,
+    gendatm,
+    gendatmm,
+    gendats,
+    gendatu,
+    genmdat,
+    gentrunk,
+    spirals,
+)
+from prpy.data.real import breast, digits, iris, wine
+from prpy.data.sampling import concat, gendat, seldat
+from prpy.evaluation.measures import testc
+from prpy.evaluation.results import Comparison, Estimate
+from prpy.features.distances import distm, distmaha
+from prpy.features.elementwise import invsigm, normm, sigm
+from prpy.features.polynomials import cmapm, polym
+from prpy.features.projections import fisherm, klm, klms, pcam
+from prpy.features.proximity import proxm
+from prpy.features.scaling import scalem
+from prpy.linalg.moments import Moments
+from prpy.messages import PRWarning
+
+__all__ = [
+    "Comparison",
+    "Dataset",
+    "Estimate",
+    "Link",
+    "Mapping",
+    "Moments",
+    "PRWarning",
+    "Sink",
+    "Trained",
+    "Untrained",
+    "breast",
+    "classc",
+    "classsizes",
+    "cmapm",
+    "cnormc",
+    "concat",
+    "digits",
+    "distm",
+    "distmaha",
+    "fisherc",
+    "fisherm",
+    "fixed",
+    "gaussm",
+    "gencirc",
+    "gendat",
+    "gendatb",
+    "gendatc",
+    "gendatd",
+    "gendatg",
+    "gendatgauss",
+    "gendath",
+    "gendatl",
+    "gendatm",
+    "gendatmm",
+    "gendatr",
+    "gendats",
+    "gendatu",
+    "genlab",
+    "genmdat",
+    "gentrunk",
+    "getdata",
+    "getfeatlab",
+    "getlab",
+    "getlabels",
+    "getlablist",
+    "getname",
+    "getnlab",
+    "getprior",
+    "getsize",
+    "gettargets",
+    "invsigm",
+    "iris",
+    "klldc",
+    "klm",
+    "klms",
+    "labeld",
+    "ldc",
+    "mclassc",
+    "meancov",
+    "nbayesc",
+    "nmc",
+    "nmsc",
+    "normm",
+    "parallel",
+    "pcam",
+    "pcldc",
+    "polyc",
+    "polym",
+    "prdataset",
+    "proxm",
+    "qdc",
+    "quadrc",
+    "randreset",
+    "scalem",
+    "seldat",
+    "setdata",
+    "setfeatlab",
+    "setfeatsize",
+    "setlabels",
+    "setname",
+    "setprior",
+    "sigm",
+    "sink",
+    "spirals",
+    "stacked",
+    "testc",
+    "trainable",
+    "udc",
+    "wine",
+]

@@ -1,0 +1,1 @@
+"""The language: datasets, the three kinds of mapping, and how they compose."""

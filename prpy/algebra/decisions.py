@@ -1,0 +1,83 @@
+"""From a classifier's outputs to confidences and labels."""
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.links import Link
+from prpy.algebra.objects import decode
+from prpy.algebra.routines import fixed, sink
+from prpy.linalg.arrays import Indices, Labels
+from prpy.linalg.scores import log_shares, row_winners
+
+__all__ = ["classc", "labeld"]
+
+
+def winners(D: Dataset) -> Indices:
+    """The column with each object's largest output, the first on a tie."""
+    columns = row_winners(D.scores)
+    if len(columns) and columns.min() < 0:
+        raise ValueError(
+            f"The output for row {columns.argmin()} is NaN, so it has no label. Check the mapping that made it."
+        )
+    return columns
+
+
+@fixed(elementwise=True, raw=True)
+def classc(D: Dataset) -> Dataset:
+    """Divide each row by its sum, which turns densities into posteriors. After a stack: within each member.
+
+    It works on logarithms, so an object far from all classes still gets the right posteriors.
+
+    Examples
+    --------
+    >>> W = prdataset([-1, 1, 1, 3, 3, 5], [1, 1, 2, 2, 3, 3]) * ldc
+    >>> (+(prdataset([2, 1000]) * W * classc)).round(4)
+    array([[0.2119, 0.5761, 0.2119],
+           [0.    , 0.    , 1.    ]])
+    """
+    if D.link is Link.IDENTITY:
+        D.require_numbers("classc")
+    if D.link in (Link.IDENTITY, Link.PADDED):
+        return _shares(D)
+    logs = log_shares(D.link.logs(D.scores))
+    # Scores that the link squeezed together may tie now. The last digit keeps the winner ahead.
+    best = winners(D)
+    tied = np.flatnonzero(row_winners(logs) != best)
+    logs[tied, best[tied]] = np.nextafter(logs[tied].max(axis=1, initial=-np.inf), np.inf)
+    return D.with_data(logs, D.features, Link.EXP)
+
+
+def _shares(D: Dataset) -> Dataset:
+    X = D.data
+    if X.min(initial=0) < 0:
+        raise ValueError(
+            f"classc needs densities or confidences, but these values go down to {X.min():.3g}. "
+            "Put sigm in front of it to turn signed scores into confidences."
+        )
+    sums = X.sum(axis=1, keepdims=True)
+    return D.with_data(np.divide(X, sums, out=np.full(X.shape, 1 / X.shape[1]), where=sums > 0), D.features)
+
+
+@sink
+def labeld(D: Dataset, thresh: float | None = None) -> Labels:
+    """The label of each row's largest output, the first on a tie. After a stack: one column for each member.
+
+    Parameters
+    ----------
+    thresh
+        An object whose largest output is below this is rejected, and gets the label None.
+
+    Examples
+    --------
+    >>> W = iris() * ldc
+    >>> (np.array([5.0, 3.4, 1.5, 0.2]) * W * labeld).tolist()
+    ['setosa']
+    """
+    if D.members:
+        return np.column_stack([labeld(member, thresh) for member in D.members.values()])
+    if D.features.role == "regressor":
+        raise ValueError("labeld needs a classifier's output, but this is a regressor's. Its predictions are +(B * W).")
+    columns = winners(D)
+    if thresh is not None:
+        columns[D.data[np.arange(len(D)), columns] < thresh] = -1
+    return decode(columns, D.featlab)

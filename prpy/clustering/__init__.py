@@ -1,0 +1,1 @@
+"""Grouping objects that have no labels."""

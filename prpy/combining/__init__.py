@@ -1,0 +1,1 @@
+"""Combining rules, ensembles and stacked generalisation."""

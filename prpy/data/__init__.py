@@ -1,0 +1,1 @@
+"""Making, sampling and reading datasets."""

@@ -1,0 +1,126 @@
+"""Making a dataset from what the user has in memory."""
+
+from typing import Any
+
+import numpy as np
+
+from prpy.algebra.convert import is_pandas, plain_values, read_table
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.features import Features
+from prpy.algebra.objects import Objects, checked_prior, encode
+from prpy.linalg.arrays import frozen
+from prpy.messages import counted, listing
+
+__all__ = ["gendatr", "prdataset"]
+
+
+def prdataset(
+    X: Any, labels: Any = None, prior: Any = None, featlab: Any = None, name: str | None = None, *, copy: bool = True
+) -> Dataset:
+    """A dataset: a row for each object, a column for each feature.
+
+    Parameters
+    ----------
+    X
+        An array, nested lists, a DataFrame or a dataset. A vector is one feature; a 3-D array holds images.
+        Columns of text are categorical; None and NaN are missing.
+    labels
+        Each object's class, text or numbers, with None for an unlabelled object; or the name of a column of X.
+    prior
+        The class priors, in the order of the sorted labels or as a dict. Without them the class frequencies serve.
+    featlab
+        The names of the features.
+    copy
+        False saves memory for a C-ordered float64 array, which must then stay unchanged.
+
+    Examples
+    --------
+    >>> prdataset([[1.8, 80], [1.6, 55], [1.7, 75]], ["m", "f", "m"], featlab=["height", "weight"], name="People")
+    People dataset, 3 by 2, 2 classes: 'f' (1), 'm' (2)
+    """
+    if isinstance(X, Dataset):
+        A = X if labels is None else X.with_objects(labelled_objects(labels, len(X)))
+        A = A if prior is None else A.with_objects(A.objects.with_prior(prior))
+        return A._with(name=name or A.name) if featlab is None else _renamed(A, featlab)._with(name=name or A.name)
+    X, labels = _split_off(X, labels, "labels")
+    data, features, known = read_table(X, copy)
+    features = features if featlab is None else _named(features, featlab)
+    return Dataset(data, labelled_objects(labels, len(data), prior), features, name=name, **known)
+
+
+def gendatr(X: Any, y: Any, featlab: Any = None, name: str | None = None) -> Dataset:
+    """A regression dataset: the objects X with the real targets y, which may also name a column of a DataFrame.
+
+    Examples
+    --------
+    >>> gendatr([1, 2, 3], [0.5, 1.1, 1.4])
+    dataset, 3 by 1, with targets
+    """
+    X, y = _split_off(X, y, "targets")
+    A = prdataset(X, featlab=featlab, name=name)
+    try:
+        targets = np.array(_one_each(y, len(A), "target"), dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"gendatr needs a real target for each object: {error}") from None
+    if not np.isfinite(targets).all():
+        row = np.flatnonzero(~np.isfinite(targets))[0]
+        raise ValueError(f"The target in row {row} is {targets[row]}. Leave out the objects that have no target.")
+    return A.with_objects(Objects.unlabelled(len(A), targets))
+
+
+def labelled_objects(labels: Any, count: int, prior: Any = None) -> Objects:
+    """`count` objects with those labels, or with none."""
+    if labels is None:
+        return Objects.unlabelled(count).with_prior(prior)
+    nlab, lablist = encode(_one_each(labels, count, "label"))
+    if lablist.dtype.kind == "f" and len(lablist) > min(20, max(2, count // 2)):
+        raise ValueError(
+            f"The labels are {len(lablist)} different real numbers ({listing(lablist, 3)}), which look like targets. "
+            "For regression use gendatr(X, y); if they are classes, give them as text."
+        )
+    return Objects(nlab, lablist, checked_prior(prior, lablist))
+
+
+def _one_each(values: Any, count: int, noun: str) -> Any:
+    if type(values) is not np.ndarray:
+        if is_pandas(values) and values.shape[1] == 1:
+            values = values.iloc[:, 0]
+        if is_pandas(values, "Series"):
+            values = plain_values(values)
+        else:  # as objects, or numpy would turn the 1 in [1, 'a'] into text
+            values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if values.shape not in ((count,), (count, 1), (1, count)):
+        found = f"there are {len(values):,}" if values.ndim == 1 else f"they have shape {values.shape}"
+        raise ValueError(f"Each of the {counted(count, 'object')} needs one {noun}, but {found}.")
+    return values.ravel()
+
+
+def _split_off(X: Any, column: Any, noun: str) -> tuple[Any, Any]:
+    """The features and the labels or targets, which a DataFrame may hold together."""
+    if not is_pandas(X):
+        return X, column
+    if isinstance(column, str | int):
+        if column not in X.columns:
+            raise ValueError(f"There is no column {column!r} for the {noun}. There are {listing(X.columns, 20)}.")
+        return X.drop(columns=column), X[column]
+    if (
+        (is_pandas(column, "Series") or is_pandas(column))
+        and len(column) == len(X)
+        and not column.index.equals(X.index)
+    ):
+        raise ValueError(
+            f"The {noun} have another index than the DataFrame, so it is unclear which row each belongs to. "
+            "Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
+        )
+    return X, column
+
+
+def _named(features: Features, featlab: Any) -> Features:
+    labels = np.array([featlab] if isinstance(featlab, str) else list(featlab))
+    if labels.shape != (features.size,):
+        raise ValueError(f"Give one name for each of the {counted(features.size, 'feature')}, not {len(labels)}.")
+    return features._replace(labels=frozen(labels))
+
+
+def _renamed(A: Dataset, featlab: Any) -> Dataset:
+    return A.with_data(A.scores, _named(A.features, featlab), A.link)

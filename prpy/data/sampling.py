@@ -1,0 +1,163 @@
+"""Drawing, selecting and joining objects."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from prpy.algebra.convert import as_dataset
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.features import Features, Trail, recoded, side_by_side
+from prpy.algebra.objects import Objects, encode, places_in
+from prpy.algebra.seeds import Seed, generator
+from prpy.data.sizes import class_sizes
+from prpy.linalg.arrays import Indices, Vector
+from prpy.messages import counted, listing
+
+__all__ = ["concat", "gendat", "seldat"]
+
+
+def gendat(A: Dataset, n: Any = None, seed: Seed = None) -> tuple[Dataset, Dataset]:
+    """Draw objects at random: those drawn, grouped by class, and the rest in their own order.
+
+    Parameters
+    ----------
+    n
+        A fraction below 1 of each class, rounded up; a total, split over the classes by a multinomial draw with the
+        priors; or a list of fractions or counts, one for each class. Without it each class is bootstrapped.
+
+    Examples
+    --------
+    >>> train, test = gendat(iris(), 0.8, seed=1)
+    >>> train.classsizes, test.classsizes
+    (array([40, 40, 40]), array([10, 10, 10]))
+    """
+    A = as_dataset(A)
+    drawn = drawn_rows(A, n, generator(seed))
+    rest = np.ones(len(A), bool)
+    rest[drawn] = False
+    return A.take(drawn), A.take(np.flatnonzero(rest))
+
+
+def drawn_rows(A: Dataset, n: Any, rng: np.random.Generator) -> Indices:
+    """The rows that `gendat` draws."""
+    classes = A.class_rows()
+    if n is None or np.size(n) == 0:
+        return np.concatenate([rng.choice(rows, len(rows)) for rows in classes])
+    available = np.array([len(rows) for rows in classes])
+    counts = _counts(n, available, A.prior if A.objects.labelled else np.ones(1), rng)
+    if (counts > available).any():
+        j = np.argmax(counts > available)
+        whose = f"class {listing([A.lablist[j]])}" if A.objects.labelled else "the dataset"
+        raise ValueError(f"gendat cannot draw {counts[j]} objects from {whose}, which has {available[j]}.")
+    return np.concatenate([rng.permutation(rows)[:count] for rows, count in zip(classes, counts, strict=True)])
+
+
+def _counts(n: Any, available: Indices, priors: Vector, rng: np.random.Generator) -> Indices:
+    asked = np.asarray(n)
+    if asked.dtype.kind == "f" and asked.size in (1, len(available)) and ((asked >= 0) & (asked < 1)).all():
+        return np.ceil(np.round(asked.ravel() * available, 9)).astype(np.intp)  # 0.07 * 100 is 7.000000000000001
+    counts = class_sizes(n, priors, rng)
+    if asked.ndim > 0:
+        return counts
+    if counts.sum() > available.sum():
+        raise ValueError(
+            f"gendat cannot draw {counts.sum()} objects from {available.sum()}. For a bootstrap, leave n out."
+        )
+    while excess := np.maximum(counts - available, 0).sum():  # what a class cannot give, the others do
+        counts = np.minimum(counts, available)
+        counts += class_sizes(excess, (priors + 1e-12) * (counts < available), rng)
+    return counts
+
+
+def seldat(A: Dataset, classes: Any = None, features: Any = None) -> Dataset:
+    """The objects of the classes with those labels, and those features. The other classes leave `lablist`.
+
+    Examples
+    --------
+    >>> seldat(iris(), ["setosa", "virginica"], [0, 1])
+    Iris dataset, 100 by 2, 2 classes: 'setosa' (50), 'virginica' (50)
+    """
+    labels = A.lablist if classes is None or np.size(classes) == 0 else np.ravel(classes)
+    kept = places_in(A.lablist, labels)
+    if (kept < 0).any():
+        raise ValueError(
+            f"seldat takes labels: there is no class {listing(labels[kept < 0])} among {listing(A.lablist)}."
+        )
+    if len(kept):
+        A = A[np.isin(A.nlab, kept)]
+        A = A.with_objects(A.objects.with_classes(np.unique(kept)))
+    return A if features is None or np.size(features) == 0 else A[:, features]
+
+
+def concat(datasets: Iterable[Any], axis: int = 0) -> Dataset:
+    """Join datasets: more objects, or with `axis=1` more features of the same objects.
+
+    Classes, categories and named columns are matched by name. Stored priors stay if all the datasets agree on them.
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> concat([A, A]).shape, concat([A, A[:, :2]], axis=1).shape
+    ((300, 4), (150, 6))
+    """
+    parts = [] if isinstance(datasets, Dataset) else [as_dataset(part) for part in datasets]
+    if not parts or axis not in (0, 1):
+        raise ValueError("Write concat([A, B]) to add objects, or concat([A, B], axis=1) to add features.")
+    trail = Trail(parts[0].trail.steps, any(part.trail.leaked for part in parts), parts[0].trail.known)
+    return (_more_features(parts) if axis else _more_objects(parts))._with(trail=trail, name=parts[0].name)
+
+
+def _more_features(parts: list[Dataset]) -> Dataset:
+    if len({len(part) for part in parts}) > 1:
+        raise ValueError(
+            f"To add features the datasets need the same objects, but they have {listing(map(len, parts))}."
+        )
+    first, *others = [part for part in parts if part.objects.labelled or part.targets is not None] or parts[:1]
+    for other in others:
+        if not (np.array_equal(first.labels, other.labels) and np.array_equal(first.targets, other.targets)):  # type: ignore[arg-type]
+            raise ValueError(
+                "To add features the datasets need the same objects in the same order, but their labels differ."
+            )
+    return first.with_data(np.hstack([part.data for part in parts]), side_by_side([part.features for part in parts]))
+
+
+def _more_objects(parts: list[Dataset]) -> Dataset:
+    first = parts[0]
+    if len({part.shape[1] for part in parts}) > 1:
+        widths = listing(part.shape[1] for part in parts)
+        raise ValueError(f"To add objects the datasets need the same features, but they have {widths}. Try axis=1.")
+    if first.features.named:
+        parts = [part[:, first.featlab] if _named_otherwise(part, first) else part for part in parts]
+    features, objects = _joined_features(parts), _joined_objects([part.objects for part in parts])
+    if features.categories:
+        return Dataset(np.vstack([recoded(part.data, part.features, features) for part in parts]), objects, features)
+    if all(part.link is first.link for part in parts):
+        return Dataset(np.vstack([part.scores for part in parts]), objects, features, link=first.link)
+    return Dataset(np.vstack([part.data for part in parts]), objects, features)
+
+
+def _named_otherwise(part: Dataset, first: Dataset) -> bool:
+    return part.features.named and part.featlab.tolist() != first.featlab.tolist()
+
+
+def _joined_features(parts: list[Dataset]) -> Features:
+    known = [part.features.categories for part in parts if part.features.categories]
+    columns = [[names for names in column if names is not None] for column in zip(*known, strict=True)]
+    categories = tuple(
+        encode([name for names in column for name in names])[1] if column else None for column in columns
+    )
+    return parts[0].features._replace(categories=categories or None)
+
+
+def _joined_objects(parts: list[Objects]) -> Objects:
+    targets = [part.targets for part in parts if part.targets is not None]
+    if 0 < len(targets) < len(parts):
+        raise ValueError(
+            f"Only {len(targets)} of the {counted(len(parts), 'dataset')} have targets, so they cannot be joined."
+        )
+    _, lablist = encode([label for part in parts for label in part.lablist])
+    nlab = np.concatenate([np.append(places_in(lablist, part.lablist), -1)[part.nlab] for part in parts])
+    prior = parts[0].prior
+    agreed = all(len(part.lablist) == len(lablist) and np.array_equal(part.prior, prior) for part in parts)  # type: ignore[arg-type]
+    return Objects(nlab, lablist, prior if agreed else None, np.concatenate(targets) if targets else None)

@@ -1,0 +1,1 @@
+"""Measures, experiments and their results."""

@@ -1,0 +1,121 @@
+"""An error with its uncertainty, and a table of them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from prpy.algebra.frozen import Frozen
+from prpy.formats.tables import Cells, Tabular
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Comparison", "Estimate"]
+
+_Z95 = 1.959963984540054
+
+
+class Estimate(Frozen, float):
+    """An error, or another measure: a float that also knows how sure it is.
+
+    Attributes
+    ----------
+    per_class
+        The measure for each class, by label.
+    interval
+        The 95 % interval.
+    sd
+        After repeats, the standard deviation over them.
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> error = A * (A * ldc) * testc
+    >>> 100 * error, error.per_class
+    (2.0, {'setosa': 0.0, 'versicolor': 0.04, 'virginica': 0.02})
+    """
+
+    per_class: dict[Any, float]
+    interval: tuple[float, float]
+    sd: float | None
+
+    def __new__(
+        cls,
+        value: float,
+        per_class: dict[Any, float] | None = None,
+        interval: tuple[float, float] = (math.nan, math.nan),
+        sd: float | None = None,
+    ) -> Self:
+        estimate = float.__new__(cls, value)
+        estimate.__dict__.update(per_class=per_class or {}, interval=interval, sd=sd)
+        return estimate
+
+    def __repr__(self) -> str:
+        return f"{self:.4g}" if self % 1 else float.__repr__(self)
+
+
+def wilson_interval(share: float, trials: float) -> tuple[float, float]:
+    """Wilson's 95 % score interval for a share of that many trials. Unlike the normal one, it holds near 0 and 1."""
+    pull = _Z95**2 / trials
+    middle, half = share + pull / 2, math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
+    return max(0.0, min(share, (middle - half) / (1 + pull))), min(1.0, max(share, (middle + half) / (1 + pull)))
+
+
+class Comparison(Frozen, Tabular):
+    """One estimate for each classifier. It unpacks, converts with `np.asarray`, and prints as a table.
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> A * (A * [nmc, ldc]) * testc
+          error     95 % interval
+    nmc  0.0733  0.0414 to 0.1265
+    ldc  0.0200  0.0068 to 0.0571
+    """
+
+    names: tuple[str, ...]
+    estimates: tuple[Estimate, ...]
+    measure: str
+
+    def __init__(self, names: Sequence[str], estimates: Sequence[Estimate], measure: str = "error") -> None:
+        self.__dict__.update(names=tuple(names), estimates=tuple(estimates), measure=measure)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
+
+    def __iter__(self) -> Iterator[Estimate]:
+        return iter(self.estimates)
+
+    def __getitem__(self, which: Any) -> Any:
+        """An estimate by its position or its name."""
+        if isinstance(which, str) and which not in self.names:
+            raise KeyError(f"There is no {which!r} among {list(self.names)}.")
+        return self.estimates[self.names.index(which) if isinstance(which, str) else which]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.array(self.estimates, dtype=dtype or float)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas table with a row for each classifier."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {self.measure: np.asarray(self)}
+        columns["low"], columns["high"] = zip(*(estimate.interval for estimate in self), strict=True)
+        if any(estimate.sd is not None for estimate in self):
+            columns["sd"] = [estimate.sd for estimate in self]
+        return pd.DataFrame(columns, index=list(self.names))
+
+    def cells(self) -> Cells:
+        spread = any(estimate.sd is not None for estimate in self)
+        rows = [
+            [
+                name,
+                f"{estimate:.4f}",
+                "{:.4f} to {:.4f}".format(*estimate.interval),
+                *[f"{estimate.sd or 0:.4f}"] * spread,
+            ]
+            for name, estimate in zip(self.names, self, strict=True)
+        ]
+        return ["", self.measure, "95 % interval", *["sd"] * spread], rows

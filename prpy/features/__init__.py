@@ -1,0 +1,1 @@
+"""Mappings that make new features."""

@@ -1,0 +1,193 @@
+"""Linear feature extraction: principal components, Karhunen-Loeve and Fisher mappings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from prpy.algebra.affine import Affine
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.options import Count, Rule
+from prpy.algebra.routines import sink, trainable
+from prpy.algebra.training import training_set
+from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.moments import ClassMeans
+from prpy.linalg.scatter import residuals
+from prpy.linalg.spectra import WideSpectrum, inverse_root, oriented, rank, spectrum
+from prpy.messages import counted
+
+__all__ = ["fisherm", "klm", "klms", "pcam"]
+
+Components = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: 0 < n < 1 or n % 1 == 0)]
+_Spectrum = tuple[
+    Vector, Callable[[slice | Indices], Matrix]
+]  # falling eigenvalues, and a function that gives some eigenvectors
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(Affine):
+    """Onto a few directions, the columns of `weights`."""
+
+    variances: Vector  # along each direction
+    explained: Vector  # each direction's share of all the variance
+
+
+def _principal_axes(A: Dataset, M: ClassMeans, within: bool) -> _Spectrum:
+    """The spectrum of the covariance in which each class weighs as its prior: all of it, or that within the classes."""
+    (m, k), priors = A.shape, M.priors
+    if m > k or A.summarised:
+        covariance = M.within(priors / M.counts)
+        values, axes = spectrum(covariance if within else covariance + M.between(priors))
+        return values[: max(m - 1, 1)], lambda chosen: axes[:, : max(m - 1, 1)][:, chosen]
+    centres = M.means if within else np.tile(M.centre(priors), (len(priors), 1))
+    wide = WideSpectrum(residuals(A.data, A.class_numbers(), centres, np.sqrt(priors / M.counts), np.arange(m)))
+    return wide.values[: max(m - 1, 1)], lambda chosen: wide.axes(np.arange(max(m - 1, 1))[chosen])
+
+
+def _shares(values: Vector) -> Vector:
+    total = values.sum()
+    return values / total if total > 0 else np.full(len(values), 1 / len(values))
+
+
+def _chosen(n: float | None, shares: Vector, features: int, who: str) -> slice:
+    if n is None:
+        return slice(None)
+    if 0 < n < 1:
+        return slice(int(shares.cumsum().searchsorted(n + 1e-12, "right")) + 1)
+    if abs(n) > features:
+        raise ValueError(f"{who} cannot make {abs(n):g} components of {counted(features, 'feature')}. Ask for fewer.")
+    return slice(int(n)) if n > 0 else slice(None, int(n) - 1, -1)
+
+
+def _projection(A: Dataset, n: float | None, within: bool, who: str) -> Projection:
+    M = A.pooled
+    values, axes = _principal_axes(A, M, within)
+    shares = _shares(values)
+    chosen = _chosen(n, shares, A.shape[1], who)
+    weights = oriented(axes(chosen))
+    return Projection(M.centre(M.counts), weights, np.zeros(weights.shape[1]), values[chosen], shares[chosen])
+
+
+def _cumulative_shares(A: Dataset, who: str, within: bool) -> Vector:
+    A = training_set(A, who, "transform")
+    return _shares(_principal_axes(A, A.pooled, within)[0]).cumsum()
+
+
+@sink(name="pcam")
+def _pcam_shares(A: Dataset, n: float | None = None) -> Vector:
+    return _cumulative_shares(A, "pcam", within=False)
+
+
+@sink(name="klm")
+def _klm_shares(A: Dataset, n: float | None = None) -> Vector:
+    return _cumulative_shares(A, "klm", within=True)
+
+
+@trainable(role="transform", variant=lambda n: _pcam_shares if n == 0 else None)
+def pcam(A: Dataset, n: Components | None = None) -> Projection:
+    """Principal component analysis: project on the eigenvectors of the covariance, by falling variance.
+
+    Each class weighs as its prior. The outputs are centred but not whitened. `W.weights` holds the directions,
+    `W.variances` their variances and `W.explained` their shares of the total.
+
+    Parameters
+    ----------
+    n
+        The number of components (default: all; m objects have at most m - 1), or below 1 the share of the variance
+        that they must exceed. A negative count takes the smallest. `pcam(A, 0)` gives the cumulative shares.
+
+    Examples
+    --------
+    >>> W = iris() * pcam(0.95)
+    >>> W, W.explained.round(3)
+    (trained pcam(n=0.95) [4 -> 2], array([0.925, 0.053]))
+    """
+    return _projection(A, n, False, "pcam")
+
+
+@trainable(role="extractor", variant=lambda n: _klm_shares if n == 0 else None)
+def klm(A: Dataset, n: Components | None = None) -> Projection:
+    """Karhunen-Loeve mapping: as `pcam`, with the mean covariance within the classes.
+
+    Examples
+    --------
+    >>> klm(iris(), 0).round(2)
+    array([0.73, 0.87, 0.96, 1.  ])
+    """
+    return _projection(A, n, True, "klm")
+
+
+def _not_zero(**options: Any) -> None:
+    if 0 in options.values():
+        raise ValueError("Ask for at least one component. For the cumulative shares of variance, use klm(A, 0).")
+
+
+@trainable(role="extractor", check=_not_zero)
+def klms(A: Dataset, n: Components | None = None) -> Affine:
+    """`klm`, scaled so that the mean variance within the classes is 1. Directions without such variance are dropped.
+
+    Examples
+    --------
+    >>> iris() * klms(2)
+    trained klms(n=2) [4 -> 2]
+    """
+    return _whitening(A, n, "klms")
+
+
+def _whitening(A: Dataset, n: float | None, who: str) -> Affine:
+    M = A.pooled
+    values, axes = _principal_axes(A, M, within=True)
+    chosen = np.arange(len(values))[_chosen(n, _shares(values), A.shape[1], who)]
+    chosen = chosen[chosen < rank(values)]
+    if len(chosen) == 0:
+        raise ValueError(f"{who} needs variance within the classes, but there is none. Use more objects, or pcam.")
+    weights = oriented(axes(chosen))
+    spread = Affine(M.centre(M.counts), weights, np.zeros(len(chosen))).defer(A).spread
+    return Affine(M.centre(M.priors), weights / np.sqrt(M.priors @ spread.covariances), np.zeros(len(chosen)))
+
+
+@trainable(role="extractor", check=_not_zero)
+def fisherm(A: Dataset, n: Count | None = None, keep: Components | None = None) -> Projection:
+    """Fisher mapping: the directions along which the class means lie furthest apart, given the spread within classes.
+
+    Parameters
+    ----------
+    n
+        The number of outputs. The default, and the most, is one less than the number of classes.
+    keep
+        The components of `klms` to work in. Fewer than all help when objects are few.
+
+    Examples
+    --------
+    >>> (iris() * fisherm).explained.round(3)
+    array([0.991, 0.009])
+    """
+    M, most = A.pooled, min(A.shape[1], len(A.lablist) - 1)
+    if not len(A.lablist) or (n or 0) > most:
+        raise ValueError(
+            f"fisherm can make at most {max(most, 0)} outputs for {counted(len(A.lablist), 'class')} "
+            f"and {counted(A.shape[1], 'feature')}. Ask for fewer, or use pcam."
+        )
+    white = _unit_safe_whitening(A, M) if keep is None else _whitening(A, keep, "fisherm")
+    means = white.apply(M.means)
+    _, roots, axes = np.linalg.svd(means * np.sqrt(M.priors)[:, None], full_matrices=False)
+    axes, values = axes[: n or most].T, roots**2
+    weights = oriented(white.weights @ axes)
+    return Projection(
+        M.centre(np.ones(len(means))),
+        weights,
+        np.zeros(axes.shape[1]),
+        values[: n or most],
+        _shares(values)[: n or most],
+    )
+
+
+def _unit_safe_whitening(A: Dataset, M: ClassMeans) -> Affine:
+    """`klms` would drop a feature for its small units alone, so whiten such data after standardising them."""
+    if len(A) > A.shape[1] or A.summarised:
+        covariance = M.within(M.priors / M.counts)
+        if rank(spectrum(covariance)[0]) < A.shape[1] and inverse_root(covariance) is not None:
+            scaling = Affine(M.centre(M.counts), 1 / np.sqrt(covariance.diagonal()), np.zeros(A.shape[1]))
+            return _whitening(scaling.defer(A), None, "fisherm").after(scaling)
+    return _whitening(A, None, "fisherm")

@@ -1,0 +1,1 @@
+"""The jitted core: arrays in, arrays out."""

@@ -1,0 +1,85 @@
+"""Array types, and the making and checking of the matrices that kernels are given."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import TILE_CELLS, in_threads, tiles
+
+Matrix: TypeAlias = NDArray[np.float64]
+Vector: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = NDArray[Any]
+
+LARGEST = 1e150  # squares of larger values, summed, overflow
+_SWEEP_CELLS = 1 << 19  # for work that touches each cell once: threads then keep to their own memory pages
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only, C-ordered view. numba compiles a kernel anew for each layout and flag, so callers agree on these."""
+    flags = array.flags
+    if not flags.c_contiguous:
+        array = np.ascontiguousarray(array)
+    elif flags.writeable:
+        array = array.view()
+    else:
+        return array
+    array.setflags(write=False)
+    return array
+
+
+def require_memory(cells: float, what: str, remedy: str = "Use fewer objects or features.") -> None:
+    """Refuse at once to make `cells` float64 values if they cannot fit."""
+    if cells < 1 << 25:
+        return
+    import psutil
+
+    needed, available = 8 * cells, psutil.virtual_memory().available
+    if needed > available:
+        raise MemoryError(f"{what} needs {needed / 1e9:,.1f} GB, but {available / 1e9:.1f} GB is free. {remedy}")
+
+
+def by_rows(fill: Callable[[Matrix, Matrix], object], X: Matrix, width: int, cells: int = TILE_CELLS) -> Matrix:
+    """A new matrix of `width` columns, whose rows `fill(rows of X, rows of the result)` writes tile by tile."""
+    m, k = X.shape
+    require_memory(m * width, f"A result of {m:,} by {width:,}")
+    out = np.empty((m, width))
+    if m * (k + width) <= cells:
+        fill(X, out)
+    else:
+        in_threads(lambda rows: fill(X[rows], out[rows]), tiles(m, k + width, cells))
+    return out
+
+
+def float_copy(X: NDArray[Any]) -> tuple[Matrix, bool]:
+    """A read-only float64 copy, and `is_finite` of it, found while each tile is still in the cache."""
+    if X.size <= _SWEEP_CELLS:
+        copy = frozen(np.array(X, dtype=np.float64, order="C"))
+        return copy, _is_finite(copy)
+    require_memory(X.size, f"A dataset of {X.shape[0]:,} by {X.shape[1]:,}")
+    out = np.empty(X.shape)
+
+    def fill(rows: slice) -> bool:
+        out[rows] = X[rows]
+        return _is_finite(frozen(out[rows]))
+
+    finite = all(in_threads(fill, tiles(len(X), X.shape[1], _SWEEP_CELLS, 1)))
+    return frozen(out), finite
+
+
+def is_finite(X: Matrix) -> bool:
+    """Whether X holds no NaN, no infinity and nothing beyond `LARGEST`."""
+    return all(in_threads(lambda rows: _is_finite(X[rows]), tiles(len(X), X.shape[1], _SWEEP_CELLS, 1)))
+
+
+@kernel
+def _is_finite(X: Matrix) -> bool:
+    values = X.reshape(X.size)
+    finite = 0
+    for i in range(values.size):
+        finite += abs(values[i]) <= LARGEST
+    return finite == values.size

@@ -1,0 +1,105 @@
+"""Distances between all rows of one matrix and all rows of another."""
+
+import numpy as np
+
+from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
+from prpy.linalg.jit import kernel
+from prpy.linalg.products import centred
+
+_FEW_FEATURES = 8  # up to here plain differences are faster than a matrix product
+
+
+def typical_row(X: Matrix) -> Vector:
+    """A centre that ignores outliers. It is made of X's own values, so subtracting it keeps whole numbers exact."""
+    sample = X[:: max(1, len(X) // 31)]
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+class SquaredDistances:
+    """The squared Euclidean distances to the rows of Y, for one tile of objects after another."""
+
+    def __init__(self, Y: Matrix) -> None:
+        self.Y = frozen(Y)
+        if Y.shape[1] <= _FEW_FEATURES:
+            self.columns = frozen(Y.T)
+        else:
+            self.centre = typical_row(Y)
+            shifted = centred(Y, self.centre)
+            self.columns, self.norms = shifted.T, np.einsum("ij,ij->i", shifted, shifted)
+
+    def fill(self, X: Matrix, out: Matrix) -> None:
+        """Write the distances from the rows of X to `out`."""
+        if X.shape[1] <= _FEW_FEATURES:
+            _sum_squared_differences(frozen(X), self.columns, out)
+        else:
+            shifted = centred(X, self.centre)
+            np.matmul(shifted, self.columns, out=out)
+            _expand_products(frozen(X), self.Y, np.einsum("ij,ij->i", shifted, shifted), self.norms, out)
+
+
+def squared_distances(X: Matrix, Y: Matrix | None = None) -> Matrix:
+    """Never negative, and zero between equal rows. Without Y, those within X, which are exactly symmetric."""
+    others = X if Y is None else Y
+    if len(others) == 0:
+        return np.empty((len(X), 0))
+    D = by_rows(SquaredDistances(others).fill, X, len(others))
+    if Y is None and X.shape[1] > _FEW_FEATURES:
+        _mirror(D)
+    return D
+
+
+def power_sums(X: Matrix, Y: Matrix, p: float) -> Matrix:
+    """The sums of abs(x - y)**p over the features; for p = 0, the number of features that differ."""
+    columns = frozen(Y.T)
+    return by_rows(lambda rows, out: _sum_powers(rows, columns, float(p), out), frozen(X), len(Y))
+
+
+@kernel
+def _sum_squared_differences(X: Matrix, columns: Matrix, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        for n in range(out.shape[1]):
+            out[i, n] = 0.0
+        for f in range(X.shape[1]):
+            x = X[i, f]
+            for n in range(out.shape[1]):
+                out[i, n] += (x - columns[f, n]) * (x - columns[f, n])
+
+
+@kernel
+def _sum_powers(X: Matrix, columns: Matrix, p: float, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        for n in range(out.shape[1]):
+            out[i, n] = 0.0
+        for f in range(X.shape[1]):
+            x = X[i, f]
+            if p == 0 or p == 1:  # a loop of its own, because a power does not vectorise
+                for n in range(out.shape[1]):
+                    out[i, n] += abs(x - columns[f, n]) if p else x != columns[f, n]
+            else:
+                for n in range(out.shape[1]):
+                    out[i, n] += abs(x - columns[f, n]) ** p
+
+
+@kernel(reorder=True)
+def _expand_products(X: Matrix, Y: Matrix, x_norms: Vector, y_norms: Vector, out: Matrix) -> None:
+    """Turn x.y into x.x - 2x.y + y.y, and work out afresh the close pairs, for which that cancels."""
+    for i in range(X.shape[0]):
+        x_norm, close = x_norms[i], 0
+        for n in range(Y.shape[0]):
+            out[i, n] = x_norm + y_norms[n] - 2 * out[i, n]
+            close += out[i, n] < 1e-4 * x_norm
+        for n in range(Y.shape[0] if close else 0):
+            if out[i, n] < 1e-4 * x_norm:
+                distance = 0.0
+                for f in range(X.shape[1]):
+                    distance += (X[i, f] - Y[n, f]) * (X[i, f] - Y[n, f])
+                out[i, n] = distance
+
+
+@kernel
+def _mirror(D: Matrix) -> None:
+    """Copy the upper triangle to the lower, in strips that stay in the cache."""
+    for start in range(0, len(D), 32):
+        for i in range(start, len(D)):
+            for n in range(start, min(start + 32, i)):
+                D[i, n] = D[n, i]

@@ -1,0 +1,44 @@
+"""The one home of numba's options."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+from numba.core import event
+
+
+def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False) -> Callable[..., Any]:
+    """Compile a loop on first use. It releases the GIL, and is cached on disk where that is possible.
+
+    `reorder` lets sums be taken in any order, which they need in order to vectorise; NaN and infinity keep
+    their meaning. `inline` is for small helpers inside a loop that must vectorise.
+    """
+    if fn is None:
+        return partial(kernel, reorder=reorder, inline=inline)
+    flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False
+    jit = partial(njit, nogil=True, error_model="numpy", fastmath=flags, forceinline=inline, no_cfunc_wrapper=True)
+    try:
+        return jit(cache=True)(fn)
+    except RuntimeError:  # numba found no folder that it may write to
+        return jit()(fn)
+
+
+class _CompileNotice(event.Listener):
+    """Tells someone at a terminal, once, why the first call is slow."""
+
+    told = False
+
+    def on_start(self, compilation: Any) -> None:
+        if self.told or not compilation.data["dispatcher"].py_func.__module__.startswith("prpy."):
+            return
+        self.told = True
+        if sys.stderr is not None and sys.stderr.isatty():
+            print("prpy is compiling its kernels for this machine; later runs skip this wait.", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        """There is nothing to add."""
+
+
+event.register("numba:compile", _CompileNotice())

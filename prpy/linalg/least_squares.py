@@ -1,0 +1,60 @@
+"""Least squares with the minimum-norm solution, where the rank is judged on standardised features."""
+
+import numpy as np
+
+from prpy.linalg.arrays import Matrix
+from prpy.linalg.products import gram
+from prpy.linalg.spectra import inverse_root
+
+Solution = tuple[Matrix, int]  # the weights, and the rank of the problem
+
+_WELL_CONDITIONED = 1e-7  # the normal equations then keep nine digits
+
+
+def solve_normal(scatter: Matrix, cross: Matrix) -> Solution | None:
+    """Solve X.T @ X @ v = X.T @ T from these two products, or give None if that would be inaccurate."""
+    root = inverse_root(scatter, _WELL_CONDITIONED)
+    if root is not None:
+        return root @ (root.T @ cross), len(root)
+    varying = np.flatnonzero(scatter.diagonal() > 0)
+    if len(varying) == len(scatter):
+        return None
+    solution = solve_normal(scatter[np.ix_(varying, varying)], cross[varying])
+    if solution is None:
+        return None
+    weights = np.zeros(cross.shape)
+    weights[varying] = solution[0]
+    return weights, solution[1]
+
+
+def solve_wide(X: Matrix, T: Matrix) -> Solution:
+    """pinv(X) @ T for centred X and T, where X has no more rows than columns."""
+    products = gram(X.T)
+    # Centring took away one direction. Putting it back changes nothing, because T has no part along it.
+    root = inverse_root(products + products.trace() / len(X) ** 2, _WELL_CONDITIONED)
+    if root is None:
+        return solve_by_svd(X, T, len(X))
+    return X.T @ (root @ (root.T @ T)), len(X) - 1
+
+
+def triangle(X: Matrix) -> Matrix:
+    """The R of X = QR. Stacked triangles of blocks of rows pose the same least-squares problem as the rows."""
+    return np.asarray(np.linalg.qr(X, mode="r"))
+
+
+def solve_by_svd(X: Matrix, T: Matrix, objects: int) -> Solution:
+    """pinv(X) @ T. X and T may be the columns of a `triangle` that stands for that many objects."""
+    k = X.shape[1]
+    norms = np.linalg.norm(X, axis=0)
+    if not norms.any():
+        return np.zeros((k, T.shape[1])), 0
+    norms[norms == 0] = norms.max()
+    left, values, right = np.linalg.svd(X / norms, full_matrices=False)
+    rank = min(objects - 1, int(np.count_nonzero(values > max(objects, k + 1) * np.finfo(float).eps * values[0])))
+    coordinates, basis = left[:, :rank].T @ T / values[:rank, None], right[:rank].T
+    if rank == k:
+        return basis @ coordinates / norms[:, None], rank
+    # The norm is that in the given units. Units over 1e6 apart would let it magnify the basis's rounding errors.
+    units = np.maximum(norms, 1e-6 * norms.max())[:, None]
+    Q, R = np.linalg.qr(basis * units)
+    return Q @ np.linalg.solve(R.T, coordinates) * units / norms[:, None], rank

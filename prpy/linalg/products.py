@@ -1,0 +1,53 @@
+"""Matrix products, tile by tile on the pool."""
+
+import numpy as np
+
+from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import Blocks, tiles
+
+
+def centred(X: Matrix, centre: Vector) -> Matrix:
+    """X - centre. numpy's own broadcast is slow on short rows."""
+    out = np.empty(X.shape)
+    _subtract(frozen(X), frozen(centre), out)
+    return out
+
+
+def project(X: Matrix, centre: Vector, weights: Matrix, offset: Vector) -> Matrix:
+    """(X - centre) @ weights + offset. A vector of weights stands for a diagonal matrix."""
+
+    def fill(rows: Matrix, out: Matrix) -> None:
+        if weights.ndim == 1:
+            np.multiply(centred(rows, centre), weights, out=out)
+        else:
+            np.matmul(centred(rows, centre), weights, out=out)
+        _add(out, offset)
+
+    offset = frozen(offset)
+    return by_rows(fill, X, len(offset))
+
+
+def product(X: Matrix, Y: Matrix) -> Matrix:
+    """X @ Y."""
+    return by_rows(lambda rows, out: np.matmul(rows, Y, out=out), X, Y.shape[1])
+
+
+def gram(X: Matrix) -> Matrix:
+    """X.T @ X."""
+    m, k = X.shape
+    return Blocks(tiles(m, k, least=max(4 * k, m // 16))).total(lambda rows: X[rows].T @ X[rows])
+
+
+@kernel
+def _subtract(X: Matrix, centre: Vector, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        for f in range(X.shape[1]):
+            out[i, f] = X[i, f] - centre[f]
+
+
+@kernel
+def _add(X: Matrix, offset: Vector) -> None:
+    for i in range(X.shape[0]):
+        for f in range(X.shape[1]):
+            X[i, f] += offset[f]

@@ -1,0 +1,154 @@
+"""The passes over the data that give class means and scatters. An object whose class is -1 is skipped."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_memory
+from prpy.linalg.jit import kernel
+from prpy.linalg.moments import ClassMeans
+from prpy.linalg.threads import Blocks, in_threads, tiles
+
+_PASS_CELLS = 1 << 19
+
+
+def _row_blocks(X: Matrix, classes: int) -> Blocks[slice]:
+    return Blocks(tiles(len(X), X.shape[1], _PASS_CELLS, least=16 * classes))
+
+
+def class_means(X: Matrix, nlab: Indices, counts: Vector) -> Matrix:
+    """Summed relative to a member of each class, so that offsets cost no digits and a constant is its own mean."""
+    pivots = np.empty((len(counts), X.shape[1]))
+    _find_pivots(X, nlab, pivots, np.zeros(len(counts), np.bool_))
+
+    def sums(rows: slice) -> Matrix:
+        out = np.zeros(pivots.shape)
+        _add_offsets(X[rows], nlab[rows], pivots, out)
+        return out
+
+    return frozen(pivots + _row_blocks(X, len(counts)).total(sums) / counts[:, None])
+
+
+def feature_scatters(X: Matrix, nlab: Indices, means: Matrix) -> Matrix:
+    """Per class and feature, the sum of the squared offsets from the mean."""
+
+    def sums(rows: slice) -> Matrix:
+        out = np.zeros(means.shape)
+        _add_squares(X[rows], nlab[rows], means, out)
+        return out
+
+    return _row_blocks(X, len(means)).total(sums)
+
+
+def scatter_matrices(X: Matrix, nlab: Indices, means: Matrix) -> Matrix:
+    """Per class, the sum of the outer products of the offsets from the mean."""
+    (m, k), c = X.shape, len(means)
+    require_memory(
+        2 * c * k * k, f"A {k:,} by {k:,} covariance for each of {c} classes", "Reduce the features with pcam."
+    )
+
+    def sums(rows: slice) -> Matrix:
+        out = np.zeros((c, k, k))
+        _add_outer_products(X[rows], nlab[rows], means, out)
+        return out
+
+    if k <= 4 or m * k * k < 30_000 * c:  # too little work for a call of BLAS per class
+        return _row_blocks(X, c * k).total(sums)
+    members, ones = class_members(nlab, c), np.ones(c)
+    runs = [(j, rows[run]) for j, rows in enumerate(members) for run in tiles(len(rows), k, _PASS_CELLS, 8 * k)]
+    scatters = np.zeros((c, k, k))
+    for (j, _), scatter in zip(runs, in_threads(lambda run: _scatter(X, nlab, means, ones, run[1]), runs), strict=True):
+        scatters[j] += scatter
+    return scatters
+
+
+def class_members(nlab: Indices, classes: int) -> list[Indices]:
+    """The rows of each class, in rising order."""
+    order = np.argsort(nlab.astype(np.int16) if classes < 2**15 else nlab, kind="stable")  # a radix sort
+    ends = np.bincount(nlab + 1, minlength=classes + 1).cumsum().tolist()
+    return [order[start:end] for start, end in pairwise(ends)]
+
+
+def residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices) -> Matrix:
+    """Those rows of X, each less the mean of its class and times the factor of its class."""
+    out = np.empty((len(rows), X.shape[1]))
+    _gather_residuals(X, nlab, frozen(means), frozen(factors), rows, out)
+    return out
+
+
+def _scatter(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices) -> Matrix:
+    k = X.shape[1]
+    scatter = np.zeros((k, k))
+    for tile in tiles(len(rows), k, least=max(512, 2 * k)):
+        offsets = residuals(X, nlab, means, factors, rows[tile])
+        scatter += offsets.T @ offsets
+    return scatter
+
+
+@dataclass(frozen=True, eq=False)
+class PooledScatter(ClassMeans):
+    """Stands in for `Moments` where a matrix per class would be too large: it pools straight from the data."""
+
+    X: Matrix
+    nlab: Indices
+
+    def within(self, weights: Vector) -> Matrix:
+        rows, k = np.flatnonzero(self.nlab >= 0), self.X.shape[1]
+        require_memory(4 * k * k, f"A {k:,} by {k:,} covariance", "Reduce the features with pcam.")
+        runs = Blocks(tiles(len(rows), k, _PASS_CELLS, 8 * k))
+        return runs.total(lambda run: _scatter(self.X, self.nlab, self.means, np.sqrt(weights), rows[run]))
+
+
+@kernel
+def _find_pivots(X: Matrix, nlab: Indices, pivots: Matrix, found: Mask) -> None:
+    missing = len(pivots)
+    for i in range(X.shape[0]):
+        j = nlab[i]
+        if j >= 0 and not found[j]:
+            found[j] = True
+            for f in range(X.shape[1]):
+                pivots[j, f] = X[i, f]
+            missing -= 1
+            if missing == 0:
+                return
+
+
+@kernel
+def _add_offsets(X: Matrix, nlab: Indices, pivots: Matrix, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        j = nlab[i]
+        if j >= 0:
+            for f in range(X.shape[1]):
+                out[j, f] += X[i, f] - pivots[j, f]
+
+
+@kernel
+def _add_squares(X: Matrix, nlab: Indices, means: Matrix, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        j = nlab[i]
+        if j >= 0:
+            for f in range(X.shape[1]):
+                offset = X[i, f] - means[j, f]
+                out[j, f] += offset * offset
+
+
+@kernel
+def _add_outer_products(X: Matrix, nlab: Indices, means: Matrix, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        j = nlab[i]
+        if j >= 0:
+            for f in range(X.shape[1]):
+                offset = X[i, f] - means[j, f]
+                for g in range(X.shape[1]):
+                    out[j, f, g] += offset * (X[i, g] - means[j, g])
+
+
+@kernel
+def _gather_residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices, out: Matrix) -> None:
+    for n in range(rows.size):
+        i = rows[n]
+        j = nlab[i]
+        factor = factors[j]
+        for f in range(X.shape[1]):
+            out[n, f] = (X[i, f] - means[j, f]) * factor

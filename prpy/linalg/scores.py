@@ -1,0 +1,82 @@
+"""What is read off a matrix of scores, one row per object."""
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen
+from prpy.linalg.exp import exp
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import in_threads, tiles
+
+
+def row_winners(scores: Matrix) -> Indices:
+    """The column of each row's largest score, the first on a tie; -1 if the row holds a NaN."""
+    scores, winners = frozen(scores), np.empty(len(scores), np.intp)
+    in_threads(lambda rows: _find_winners(scores[rows], winners[rows]), tiles(len(scores), scores.shape[1], 1 << 18))
+    return winners
+
+
+def sigmoid(scores: Matrix) -> Matrix:
+    """1 / (1 + e**-x), elementwise."""
+    return by_rows(_sigmoid, frozen(scores), scores.shape[1])
+
+
+def log_sigmoid(scores: Matrix) -> Matrix:
+    """The logarithm of the sigmoid, without underflow."""
+    return np.minimum(scores, 0) - np.log1p(np.exp(-abs(scores)))
+
+
+def log_sums(logs: Matrix) -> Matrix:
+    """The logarithm of each row's sum of exponentials, as one column."""
+    shifted, tops = _below_top(logs)
+    return np.where(tops == -np.inf, tops, tops + _log_row_sums(shifted))
+
+
+def log_shares(logs: Matrix) -> Matrix:
+    """The logarithms of the exponentials divided by their row's sum. A row of zeros is shared equally."""
+
+    def fill(rows: Matrix, out: Matrix) -> None:
+        shifted, _ = _below_top(rows)
+        np.subtract(shifted, _log_row_sums(shifted), out=out)
+
+    return by_rows(fill, logs, logs.shape[1])
+
+
+def _below_top(logs: Matrix) -> tuple[Matrix, Matrix]:
+    shifted, tops = np.empty(logs.shape), np.empty((len(logs), 1))
+    _subtract_tops(frozen(logs), shifted, tops)
+    return shifted, tops
+
+
+def _log_row_sums(shifted: Matrix) -> Matrix:
+    return np.log(np.exp(shifted) @ np.ones((shifted.shape[1], 1)))
+
+
+@kernel
+def _find_winners(scores: Matrix, winners: Indices) -> None:
+    for i in range(scores.shape[0]):
+        top, winner, numbers = -np.inf, 0, 0
+        for j in range(scores.shape[1]):
+            score = scores[i, j]
+            winner = j if score > top else winner
+            top = score if score > top else top
+            numbers += score == score
+        winners[i] = winner if numbers == scores.shape[1] else -1
+
+
+@kernel
+def _subtract_tops(logs: Matrix, shifted: Matrix, tops: Matrix) -> None:
+    for i in range(logs.shape[0]):
+        top = -np.inf
+        for j in range(logs.shape[1]):
+            top = max(top, logs[i, j])
+        tops[i, 0] = top
+        for j in range(logs.shape[1]):
+            shifted[i, j] = 0.0 if logs[i, j] == top else logs[i, j] - top  # also where the top is infinite
+
+
+@kernel
+def _sigmoid(scores: Matrix, out: Matrix) -> None:
+    values, results = scores.reshape(scores.size), out.reshape(out.size)
+    for i in range(values.size):
+        small = exp(-abs(values[i]))
+        results[i] = (1.0 if values[i] >= 0 else small if values[i] < 0 else np.nan) / (1 + small)

@@ -1,0 +1,115 @@
+"""Eigenvectors and inverses of covariance matrices, with their condition judged on standardised features."""
+
+import math
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.jit import kernel
+from prpy.linalg.products import gram, product
+
+SINGULAR = 1e-12  # an eigenvalue below this share of the largest, or of a correlation matrix, counts as zero
+
+
+def spectrum(G: Matrix) -> tuple[Vector, Matrix]:
+    """The eigenvalues of a covariance in falling order, never negative, and its eigenvectors as columns."""
+    values, vectors = np.linalg.eigh(G)
+    return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+class WideSpectrum:
+    """The spectrum of R.T @ R where R has few rows, from the small matrix R @ R.T."""
+
+    def __init__(self, R: Matrix) -> None:
+        self.R = R
+        self.values, self._left = spectrum(gram(R.T))
+
+    def axes(self, chosen: Indices) -> Matrix:
+        """Some of the eigenvectors, as columns."""
+        values = self.values[chosen]
+        if len(values) and values.min() <= 1e-8 * self.values[0]:  # squaring R has cost these too many digits
+            return np.linalg.svd(self.R.T, full_matrices=False)[0][:, chosen]
+        return product(self.R.T, self._left[:, chosen] / np.sqrt(values))
+
+
+def rank(values: Vector) -> int:
+    """How many of the falling eigenvalues are not zero."""
+    return int(np.count_nonzero(values > SINGULAR * values[0]))
+
+
+def oriented(axes: Matrix) -> Matrix:
+    """Each column signed so that its largest component is positive, which makes eigenvectors reproducible."""
+    axes = np.array(axes, order="C")
+    _orient(axes, np.zeros(axes.shape[1]))
+    return axes
+
+
+def inverse_root(G: Matrix, least: float = SINGULAR) -> Matrix | None:
+    """The upper triangular T with T @ T.T = inv(G), or None if G's correlations have an eigenvalue below `least`."""
+    k = len(G)
+    root = np.zeros((k, k))
+    trace = _invert_cholesky(frozen(G), np.empty((k, k)), root) if k <= 200 else _invert_by_lapack(G, root)
+    # The trace of the inverse correlations lies between 1 and k times the inverse of their smallest eigenvalue.
+    if not trace * least < k or (trace * least > 1 and np.linalg.eigvalsh(correlations(G))[0] < least):
+        return None
+    return root
+
+
+def pseudo_inverse_root(G: Matrix) -> Matrix:
+    """T with T @ T.T the pseudo-inverse of G on standardised features, so that units do not decide what is dropped."""
+    values, axes = spectrum(correlations(G))
+    kept = values > SINGULAR
+    return axes[:, kept] / np.sqrt(values[kept]) / deviations(G)[:, None]
+
+
+def deviations(G: Matrix) -> Vector:
+    """The features' standard deviations, with 1 for a constant feature."""
+    return np.sqrt(np.where(G.diagonal() > 0, G.diagonal(), 1))
+
+
+def correlations(G: Matrix) -> Matrix:
+    """G on standardised features; a constant feature keeps its zeros."""
+    scales = deviations(G)
+    return G / scales / scales[:, None]
+
+
+def _invert_by_lapack(G: Matrix, root: Matrix) -> float:
+    try:
+        root[:] = np.linalg.inv(np.linalg.cholesky(correlations(G)).T)
+    except np.linalg.LinAlgError:
+        return np.inf
+    trace = np.vdot(root, root)
+    root /= np.sqrt(G.diagonal())[:, None]
+    return float(trace)
+
+
+@kernel(reorder=True)
+def _invert_cholesky(G: Matrix, L: Matrix, root: Matrix) -> float:
+    """Factor G = L @ L.T, write inv(L).T to `root`, and return the trace of the inverse correlations."""
+    trace = 0.0
+    for i in range(len(G)):
+        for j in range(i + 1):
+            rest = G[i, j]
+            for n in range(j):
+                rest -= L[i, n] * L[j, n]
+            if j == i and not rest > 0:
+                return np.inf
+            L[i, j] = rest / L[j, j] if j < i else math.sqrt(rest)
+        for j in range(i + 1):
+            rest = 1.0 if j == i else 0.0
+            for n in range(i):
+                rest -= L[i, n] * root[j, n]
+            root[j, i] = rest / L[i, i]
+            trace += root[j, i] * root[j, i] * G[j, j]
+    return trace
+
+
+@kernel
+def _orient(axes: Matrix, peaks: Vector) -> None:
+    for f in range(axes.shape[0]):
+        for n in range(axes.shape[1]):
+            # Of components that are equal but for rounding, the first decides.
+            peaks[n] = axes[f, n] if abs(axes[f, n]) > abs(peaks[n]) * (1 + 1e-9) else peaks[n]
+    for f in range(axes.shape[0]):
+        for n in range(axes.shape[1]):
+            axes[f, n] = -axes[f, n] if peaks[n] < 0 else axes[f, n]

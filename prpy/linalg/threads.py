@@ -1,0 +1,159 @@
+"""The one thread pool. Work is cut into tiles by its size alone, so results never depend on the number of threads."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+TILE_CELLS = 1 << 16  # half a megabyte of float64, which stays in a core's own cache
+
+
+@cache
+def thread_count() -> int:
+    """PRPY_NUM_THREADS or OMP_NUM_THREADS (which joblib and Dask set for their workers), else the usable cores."""
+    for name in ("PRPY_NUM_THREADS", "OMP_NUM_THREADS"):
+        if os.environ.get(name, "").isdigit():
+            return max(1, int(os.environ[name]))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix="prpy")
+
+
+@cache
+def _blas_libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleBlas:
+    """Holds BLAS to one thread for as long as anyone is inside: its idle threads would spin against the pool's."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limit: Any = None
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.holders == 0:
+                self.limit = _blas_libraries().limit(limits=1)
+            self.holders += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                self.limit.restore_original_limits()
+
+
+single_blas = _SingleBlas()
+_no_limit = nullcontext()
+
+
+def blas_for(cells: int) -> AbstractContextManager[None]:
+    """`single_blas`, unless the data are so small that BLAS would not start threads anyway."""
+    return single_blas if cells > 8192 else _no_limit
+
+
+def _forget_threads() -> None:
+    """A forked child has none of its parent's threads."""
+    _pool.cache_clear()
+    single_blas.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
+
+
+class _Job(Generic[Item, Result]):
+    """Items that several threads work off together, until they are done or one fails."""
+
+    def __init__(self, fn: Callable[[Item], Result], items: Sequence[Item]) -> None:
+        self.fn = fn
+        self.queue = enumerate(items)
+        self.results: list[Any] = [None] * len(items)
+        self.failures: dict[int, Exception] = {}
+        self.interrupted = False
+
+    def work(self) -> None:
+        _current_job.set(self)
+        for position, item in self.queue:
+            try:
+                checkpoint()
+                self.results[position] = self.fn(item)
+            except Exception as failure:
+                self.failures[position] = failure
+            if self.failures:
+                return
+
+
+_current_job: ContextVar[_Job[Any, Any] | None] = ContextVar("job", default=None)
+
+
+def checkpoint() -> None:
+    """Call this between kernels in a long task: only the main thread sees Ctrl-C by itself."""
+    job = _current_job.get()
+    if job is not None and job.interrupted:
+        raise CancelledError
+
+
+def in_threads(fn: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[fn(item) for item in items]`, on the pool and the calling thread. From inside the pool it runs inline."""
+    if len(items) == 1:
+        return [fn(items[0])]
+    if _current_job.get() is not None:
+        return [_after_checkpoint(fn, item) for item in items]
+    job = _Job(fn, items)
+    with single_blas:
+        helpers = [_pool().submit(copy_context().run, job.work) for _ in range(min(thread_count(), len(items)) - 1)]
+        try:
+            copy_context().run(job.work)
+            wait([helper for helper in helpers if not helper.cancel()])
+        except BaseException:
+            job.interrupted = True
+            raise
+    if job.failures:
+        raise job.failures[min(job.failures)]  # the one that a plain loop would have met
+    return job.results
+
+
+def _after_checkpoint(fn: Callable[[Item], Result], item: Item) -> Result:
+    checkpoint()
+    return fn(item)
+
+
+def tiles(rows: int, width: int, cells: int = TILE_CELLS, least: int = 64) -> list[slice]:
+    """Cut `rows` rows of `width` cells into runs of about `cells` cells, and of at least `least` rows."""
+    step = max(least, cells // max(width, 1))
+    return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
+
+
+class Blocks(Generic[Item]):
+    """Pieces of a large thing, for routines that make passes over it. A Dask dataset has its own kind."""
+
+    def __init__(self, pieces: Sequence[Item]) -> None:
+        self.pieces = pieces
+
+    def collect(self, fn: Callable[[Item], Result]) -> list[Result]:
+        """One small result for each piece."""
+        return in_threads(fn, self.pieces)
+
+    def keep(self, fn: Callable[[Item], Result]) -> "Blocks[Result]":
+        """New pieces, made once and kept for several passes."""
+        return Blocks(self.collect(fn))
+
+    def total(self, fn: Callable[[Item], Any]) -> Any:
+        """The sum of `fn` over the pieces, in their order."""
+        first, *others = self.collect(fn)
+        return sum(others, first)

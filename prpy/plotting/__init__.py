@@ -1,0 +1,1 @@
+"""Pictures. This is the only package that imports matplotlib."""
