@@ -59,6 +59,8 @@ from prpy.data.generators import (
 )
 from prpy.data.real import breast, digits, iris, wine
 from prpy.data.sampling import concat, gendat, seldat
+from prpy.evaluation.confusion import Confusion
+from prpy.evaluation.curve import Curve
 from prpy.evaluation.measures import testc
 from prpy.evaluation.results import Comparison, Estimate
 from prpy.features.distances import distm, distmaha
@@ -72,6 +74,8 @@ from prpy.messages import PRWarning
 
 __all__ = [
     "Comparison",
+    "Confusion",
+    "Curve",
     "Dataset",
     "Estimate",
     "Link",

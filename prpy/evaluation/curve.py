@@ -1,0 +1,99 @@
+"""Errors against something that varies: the training size, the number of features, a threshold or time."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from prpy.algebra.frozen import Copyable, read_only
+from prpy.formats.tables import Cells, Tabular
+from prpy.linalg.arrays import Mask, Matrix
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Curve"]
+
+_MEASURED = ("error", "std", "apperror", "appstd")
+_MOST_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Copyable, Tabular):
+    """One line for each classifier. It prints as a table, and `plote` draws it.
+
+    The arrays are vectors for one classifier, and have a row for each classifier of a list or a stack.
+
+    Attributes
+    ----------
+    xvalues
+        Shared by all lines. Only ROC curves have a row each, filled up by repeating their last point.
+    error, apperror
+        The error on the test set and, if there is one, on the training set.
+    std, appstd
+        Their standard errors over the repeats.
+    marks
+        The points where something happened: in a drift curve, the batches after which it retrained.
+
+    Examples
+    --------
+    >>> curve = Curve("feature", ("nmc", "ldc"), np.array([1, 2]), np.array([[0.3, 0.2], [0.3, 0.1]]), "Features")
+    >>> curve
+    Features     nmc     ldc
+    1         0.3000  0.3000
+    2         0.2000  0.1000
+    >>> curve["ldc"].error
+    array([0.3, 0.1])
+    """
+
+    kind: Literal["learning", "feature", "roc", "reject", "drift"]
+    names: tuple[str, ...]
+    xvalues: Matrix
+    error: Matrix
+    xlabel: str
+    ylabel: str = "Error"
+    title: str = ""
+    std: Matrix | None = None
+    apperror: Matrix | None = None
+    appstd: Matrix | None = None
+    marks: Mask | None = None
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(read_only(self.__dict__))
+
+    def lines(self) -> "list[Curve]":
+        """A curve for each classifier, whose arrays are all vectors."""
+        rows = {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray) and array.ndim == 2}
+        return [
+            self._with(names=(name,), **{field: array[i] for field, array in rows.items()})
+            for i, name in enumerate(self.names)
+        ]
+
+    def __getitem__(self, which: int | str) -> "Curve":
+        """One classifier's curve, by its position or its name."""
+        if isinstance(which, str) and which not in self.names:
+            raise KeyError(f"There is no {which!r} among {list(self.names)}.")
+        return self.lines()[self.names.index(which) if isinstance(which, str) else which]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas table with a row for each classifier and point."""
+        import pandas as pd
+
+        def frame(line: Curve) -> pd.DataFrame:
+            known = {field: values for field in (*_MEASURED, "marks") if (values := getattr(line, field)) is not None}
+            return pd.DataFrame({"name": line.names[0], "x": line.xvalues, **known})
+
+        return pd.concat(map(frame, self.lines()), ignore_index=True)
+
+    def cells(self) -> Cells:
+        columns: list[tuple[str, Any, str]] = []
+        for line in self.lines():
+            if not columns or self.xvalues.ndim == 2:
+                columns.append((self.xlabel, line.xvalues, "{:.4g}" if self.xvalues.dtype.kind == "f" else "{}"))
+            columns.append((line.names[0], line.error, "{:.4f}"))
+        points = self.error.shape[-1]
+        shown = np.linspace(0, points - 1, min(points, _MOST_ROWS)).round().astype(int)
+        rows = [[form.format(values[i]) for _, values, form in columns] for i in shown]
+        if points > _MOST_ROWS:
+            rows.append([f"({_MOST_ROWS} of {points:,} points)", *[""] * (len(columns) - 1)])
+        return [name for name, _, _ in columns], rows
