@@ -1,0 +1,107 @@
+"""Choosing objects to stand for clusters, from a square matrix D whose row i holds the dissimilarities of object i."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import checkpoint, in_threads, tiles
+
+
+class Prototypes(NamedTuple):
+    """Each object's cluster, and for each cluster the object at its centre."""
+
+    clusters: Indices
+    centres: Indices
+
+
+def k_centres(D: Matrix, k: int, tries: int, rng: np.random.Generator) -> Prototypes:
+    """Of some tries from k random objects, the centres that leave the smallest largest distance to an object."""
+    D = frozen(D)
+
+    def settle(centres: Indices) -> tuple[float, Prototypes]:
+        clusters, moved = np.empty(len(D), np.intp), True
+        while moved:  # it ends, because a centre moves only if that shortens the longest distance in its cluster
+            checkpoint()
+            radius = _assign(D, centres, clusters)
+            moved = _move_centres(D, clusters, np.argsort(clusters, kind="stable"), centres, np.empty(len(D)))
+        return radius, Prototypes(clusters, centres)
+
+    starts = [np.sort(rng.choice(len(D), k, replace=False)) for _ in range(tries)]
+    results = in_threads(settle, starts) if len(D) > 500 else map(settle, starts)
+    return min(results, key=lambda result: result[0])[1]
+
+
+def seek_modes(D: Matrix, k: int) -> Prototypes:
+    """Each object climbs to the one among its k nearest whose own k nearest are closest, until it reaches a mode."""
+    D, m = frozen(D), len(D)
+    pointers, runs = np.empty(m, np.intp), tiles(m, m, least=8)
+
+    def radii_of(rows: slice) -> Vector:
+        distances = D[rows].copy()
+        np.fill_diagonal(distances[:, rows], 0)
+        distances.partition(k - 1, axis=1)
+        return distances[:, k - 1].copy()
+
+    radii = np.concatenate(in_threads(radii_of, runs))
+    in_threads(lambda rows: _point_uphill(D, k, radii, rows.start, rows.stop, pointers), runs)
+    for _ in range(m.bit_length()):  # each round doubles the steps taken
+        pointers = pointers[pointers]
+    centres, clusters = np.unique(pointers, return_inverse=True)
+    return Prototypes(clusters, centres)
+
+
+@kernel
+def _assign(D: Matrix, centres: Indices, clusters: Indices) -> float:
+    """Give each object to its nearest centre, and return the largest distance. A centre keeps itself."""
+    for i in range(len(D)):
+        clusters[i] = 0
+        for j in range(1, len(centres)):
+            if D[i, centres[j]] < D[i, centres[clusters[i]]]:
+                clusters[i] = j
+    for j in range(len(centres)):
+        clusters[centres[j]] = j
+    radius = 0.0
+    for i in range(len(D)):
+        if i != centres[clusters[i]]:
+            radius = max(radius, D[i, centres[clusters[i]]])
+    return radius
+
+
+@kernel
+def _move_centres(D: Matrix, clusters: Indices, order: Indices, centres: Indices, reach: Vector) -> bool:
+    """Move each centre to the member whose farthest fellow is nearest. `order` lists the objects by cluster."""
+    moved, end = False, 0
+    for j in range(len(centres)):
+        start = end
+        while end < len(order) and clusters[order[end]] == j:
+            reach[order[end]] = 0.0
+            end += 1
+        members = order[start:end]
+        for i in members:
+            for candidate in members:
+                reach[candidate] = max(reach[candidate], D[i, candidate] if i != candidate else 0.0)
+        for candidate in members:
+            if reach[candidate] < reach[centres[j]]:
+                centres[j], moved = candidate, True
+    return moved
+
+
+@kernel
+def _point_uphill(D: Matrix, k: int, radii: Vector, start: int, stop: int, pointers: Indices) -> None:
+    """Ties go to the nearest and then to the first, so copies of an object end at the same mode."""
+    for i in range(start, stop):
+        room = k - 1  # for neighbours right on the radius
+        for j in range(len(D)):
+            room -= j != i and D[i, j] < radii[i]
+        best, best_distance = i, 0.0
+        for j in range(len(D)):
+            distance = D[i, j]
+            if distance > radii[i] or j == i or (distance == radii[i] and room <= 0):
+                continue
+            room -= distance == radii[i]
+            nearer = distance < best_distance or (distance == best_distance and j < best)
+            if radii[j] < radii[best] or (radii[j] == radii[best] and nearer):
+                best, best_distance = j, distance
+        pointers[i] = best
