@@ -39,6 +39,7 @@ from prpy.data.accessors import (
     setprior,
 )
 from prpy.data.construct import gendatr, prdataset
+from prpy.data.curves import gendatlin, gendatsinc
 from prpy.data.gaussians import meancov
 from prpy.data.generators import (
     gencirc,
@@ -62,6 +63,7 @@ from prpy.data.sampling import concat, gendat, seldat
 from prpy.evaluation.confusion import Confusion
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.measures import testc
+from prpy.evaluation.regression import rsquared, testr
 from prpy.evaluation.results import Comparison, Estimate
 from prpy.features.distances import distm, distmaha
 from prpy.features.elementwise import invsigm, normm, sigm
@@ -71,6 +73,7 @@ from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
+from prpy.regression.linear import lassor, linearr, plsr, ridger
 
 __all__ = [
     "Comparison",
@@ -107,10 +110,12 @@ __all__ = [
     "gendatgauss",
     "gendath",
     "gendatl",
+    "gendatlin",
     "gendatm",
     "gendatmm",
     "gendatr",
     "gendats",
+    "gendatsinc",
     "gendatu",
     "genlab",
     "genmdat",
@@ -131,7 +136,9 @@ __all__ = [
     "klm",
     "klms",
     "labeld",
+    "lassor",
     "ldc",
+    "linearr",
     "mclassc",
     "meancov",
     "nbayesc",
@@ -141,6 +148,7 @@ __all__ = [
     "parallel",
     "pcam",
     "pcldc",
+    "plsr",
     "polyc",
     "polym",
     "prdataset",
@@ -148,6 +156,8 @@ __all__ = [
     "qdc",
     "quadrc",
     "randreset",
+    "ridger",
+    "rsquared",
     "scalem",
     "seldat",
     "setdata",
@@ -161,6 +171,7 @@ __all__ = [
     "spirals",
     "stacked",
     "testc",
+    "testr",
     "trainable",
     "udc",
     "wine",

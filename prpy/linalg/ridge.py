@@ -1,0 +1,93 @@
+"""Linear regression problems: centred, condensed to a few rows, and solved with or without a penalty."""
+
+import numpy as np
+
+from prpy.linalg.arrays import Matrix, Vector, frozen, require_memory
+from prpy.linalg.distances import typical_row
+from prpy.linalg.jit import kernel
+from prpy.linalg.least_squares import solve_by_svd, solve_normal, solve_wide, triangle
+from prpy.linalg.products import gram
+from prpy.linalg.spectra import inverse_root
+from prpy.linalg.threads import Blocks, tiles
+
+
+class CentredProblem:
+    """The objects X and their targets y, about their means. Its matrices have the target as their last column."""
+
+    def __init__(self, X: Matrix, y: Vector) -> None:
+        m, k = X.shape
+        self.X, self.y, self.wide = frozen(X), frozen(y), m <= k
+        require_memory(4 * k * min(m, k), f"Least squares on {m:,} objects by {k:,} features")
+        # Sums about a typical object lose no digits to an offset, and leave a constant exactly 0.
+        self.shift = np.append(typical_row(X), typical_row(y[:, None]))
+        if self.wide:
+            self.step = self._shifted(slice(m))[:, :-1].mean(axis=0)
+        else:
+            sums = Blocks(tiles(m, k, 1 << 18, least=8 * k)).total(self._products)
+            self.step = sums[-1, :-1] / m
+            self.scatter = sums[:-1, :-1] - sums[-1, :-1, None] * self.step
+        self.means = self.shift + self.step
+
+    def _shifted(self, rows: slice) -> Matrix:
+        X = self.X[rows]
+        out = np.empty((len(X), X.shape[1] + 2))
+        _join_shifted(X, self.y[rows], self.shift, out)
+        return out
+
+    def _products(self, rows: slice) -> Matrix:
+        step = max(512, 2 * len(self.shift))
+        pieces = (self._shifted(slice(i, min(i + step, rows.stop))) for i in range(rows.start, rows.stop, step))
+        return np.asarray(sum(Z.T @ Z for Z in pieces))
+
+    def _centred(self, rows: slice) -> Matrix:
+        return self._shifted(rows)[:, :-1] - self.step
+
+    def condensed(self) -> Matrix:
+        """At most one row more than there are features, whose squared error differs from the data's by a constant."""
+        m, k = self.X.shape
+        if self.wide:
+            return self._centred(slice(m))
+        varying = np.flatnonzero(self.scatter.diagonal()[:-1] > 0)
+        root = inverse_root(self.scatter[np.ix_(varying, varying)], 1e-7) if len(varying) else None
+        if root is not None:
+            return root.T @ self.scatter[varying]
+        return triangle(np.vstack(Blocks(tiles(m, k, least=8 * k)).collect(lambda rows: triangle(self._centred(rows)))))
+
+    def solve(self, penalty: float = 0, pull: float = 0) -> Vector:
+        """The shortest w that minimises the squared error + penalty * w.w + pull * (mean y - mean x . w)**2."""
+        m, k = self.X.shape
+        extra = np.sqrt(pull) * self.means  # that last term is one more object
+        if not self.wide:
+            G = self.scatter + np.outer(extra, extra)
+            if solution := solve_normal(G[:k, :k] + penalty * np.eye(k), G[:k, k:]):
+                return solution[0][:, 0]
+        Z = self.condensed()
+        if penalty:
+            Z = np.vstack([Z, extra])
+            return (_wide_ridge if self.wide else _ridge)(Z[:, :k], Z[:, k:], penalty)[:, 0]
+        return (solve_wide(Z[:, :k], Z[:, k:]) if self.wide else solve_by_svd(Z[:, :k], Z[:, k:], m))[0][:, 0]
+
+
+def _ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:
+    """The penalty is one more object for each feature."""
+    m, k = X.shape
+    return solve_by_svd(np.vstack([X, np.sqrt(penalty) * np.eye(k)]), np.vstack([T, np.zeros((k, 1))]), m + k)[0]
+
+
+def _wide_ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:
+    """The weights lie in the span of the objects."""
+    if solution := solve_normal(gram(X.T) + penalty * np.eye(len(X)), T):
+        return X.T @ solution[0]
+    basis, R = np.linalg.qr(X.T)
+    return basis @ _ridge(R.T, T, penalty)
+
+
+@kernel
+def _join_shifted(X: Matrix, y: Vector, shift: Vector, out: Matrix) -> None:
+    """Write the rows (x, y) - shift, each followed by a 1."""
+    k = X.shape[1]
+    for i in range(X.shape[0]):
+        for f in range(k):
+            out[i, f] = X[i, f] - shift[f]
+        out[i, k] = y[i] - shift[k]
+        out[i, k + 1] = 1.0
