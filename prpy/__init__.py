@@ -18,6 +18,8 @@ from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm
 from prpy.classifiers.multiclass import mclassc
+from prpy.combining.ensembles import adaboostc, baggingc, rsscc
+from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
 from prpy.data.accessors import (
     classsizes,
     genlab,
@@ -88,6 +90,9 @@ __all__ = [
     "Sink",
     "Trained",
     "Untrained",
+    "adaboostc",
+    "averagec",
+    "baggingc",
     "breast",
     "classc",
     "classsizes",
@@ -139,8 +144,12 @@ __all__ = [
     "lassor",
     "ldc",
     "linearr",
+    "maxc",
     "mclassc",
+    "meanc",
     "meancov",
+    "medianc",
+    "minc",
     "nbayesc",
     "nmc",
     "nmsc",
@@ -152,12 +161,14 @@ __all__ = [
     "polyc",
     "polym",
     "prdataset",
+    "prodc",
     "proxm",
     "qdc",
     "quadrc",
     "randreset",
     "ridger",
     "rsquared",
+    "rsscc",
     "scalem",
     "seldat",
     "setdata",
@@ -174,5 +185,7 @@ __all__ = [
     "testr",
     "trainable",
     "udc",
+    "votec",
     "wine",
+    "wvotec",
 ]

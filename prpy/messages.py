@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -41,6 +42,12 @@ def collected_warnings() -> Iterator[list[str]]:
         yield collector
     finally:
         _collector.reset(token)
+
+
+def warn_once_each(messages: Iterable[str], total: int, noun: str) -> None:
+    """Pass on the warnings collected from `total` folds or members, each once, with how often it came."""
+    for message, count in sorted(Counter(messages).items()):
+        warn(f"{message} ({counted(count, 'time')} in {counted(total, noun)})")
 
 
 def quoted(value: Any) -> str:

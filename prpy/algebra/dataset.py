@@ -148,7 +148,8 @@ class Dataset(Frozen):
         nlab = objects.nlab if objects.labelled else self.class_numbers()
         counts = frozen(objects.sizes.astype(float) if objects.labelled else np.array([float(len(self))]))
         means = class_means(self.data, nlab, counts)
-        return nlab, (objects.lablist, objects.prior, self.features.labels, counts, counts, means)
+        prior = objects.prior if objects is self.objects or objects.prior is None else self.prior[self.classsizes > 0]
+        return nlab, (objects.lablist, prior, self.features.labels, counts, counts, means)
 
     @lazy
     def spread(self) -> Spread:

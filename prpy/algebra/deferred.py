@@ -104,6 +104,17 @@ class Stacked(Dataset):
 class DataNeeded(ValueError):
     """A routine asked for objects that a dataset cannot hand over. The message continues the routine's name."""
 
+    named = False
+
+    @classmethod
+    def by(cls, who: str, error: "DataNeeded") -> "DataNeeded":
+        """The error with the name of the routine in front, unless a routine inside that one has already put its own."""
+        if error.named:
+            return error
+        named = cls(f"{who} {error}")
+        named.named = True
+        return named
+
 
 class Summary(Dataset):
     """Moments in the guise of a dataset, which is how `Moments * U` trains."""
@@ -111,8 +122,9 @@ class Summary(Dataset):
     summarised = True
 
     def __init__(self, moments: Moments) -> None:
-        sizes = np.ceil(moments.counts).astype(np.intp)[: len(moments.lablist)]
-        nlab = np.broadcast_to(np.intp(0), int(np.ceil(moments.counts).sum()))  # its length is all that is read
+        effective = np.rint(moments.counts**2 / moments.squares).astype(np.intp)  # forgetting lowers the counts
+        sizes = effective[: len(moments.lablist)]
+        nlab = np.broadcast_to(np.intp(0), int(effective.sum()))  # its length is all that is read
         objects = Objects(np.empty(0, np.intp), moments.lablist, moments.priors if len(sizes) else None)
         self.__dict__.update(
             objects=objects._with(nlab=nlab, sizes=sizes),

@@ -40,13 +40,13 @@ class Routine(Configurable, Untrained, Generic[Learned]):
                 )
             return finished(W, self, A, used)  # type: ignore[return-value]
         except DataNeeded as error:
-            raise ValueError(f"{name} {error}") from None
+            raise DataNeeded.by(name, error) from None
 
     def handover(self, W: Trained, A: Dataset) -> Dataset:
         try:
             return self.traits.handover(W, A, **self.options) if self.traits.handover else super().handover(W, A)
         except DataNeeded as error:
-            raise ValueError(f"{self.name}, followed by another stage, {error}") from None
+            raise DataNeeded.by(f"{self.name}, followed by another stage,", error) from None
 
 
 class FixedRoutine(Configurable, Trained):
@@ -67,7 +67,7 @@ class FixedRoutine(Configurable, Trained):
         try:
             B = self._run_on(A)
         except DataNeeded as error:
-            raise ValueError(f"{self.name} {error}") from None
+            raise DataNeeded.by(self.name, error) from None
         return B if self.traits.drops_objects else B._with(trail=A.trail.after(self.name, B.trail.leaked))
 
     def _run_on(self, A: Dataset) -> Dataset:
@@ -101,7 +101,7 @@ class SinkRoutine(Configurable, Sink[Answer]):
         try:
             return self.run(as_dataset(operand, copy=False))
         except DataNeeded as error:
-            raise ValueError(f"{self} {error}") from None
+            raise DataNeeded.by(repr(self), error) from None
 
     def _bracket_message(self, mapping: Mapping[Any]) -> str:
         if isinstance(mapping, Untrained):

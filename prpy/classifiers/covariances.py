@@ -93,7 +93,7 @@ def typical_variance(variances: Vector) -> float:
 def pooling_weights(M: ClassMeans, usable: Mask) -> Vector:
     """What each class's scatter weighs in the prior-weighted mean covariance of the usable classes."""
     priors = M.priors * usable
-    priors = priors if priors.any() else 1.0 * usable
+    priors = priors if priors.any() else usable.astype(float)
     return priors / (priors.sum() or 1) / np.where(usable, M.freedom, 1)
 
 

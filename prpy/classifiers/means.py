@@ -68,9 +68,8 @@ def nmsc(A: Dataset) -> Trained:
     """
     S = A.spread
     if not (varies := S.scatters.any(axis=0)).all():
-        warn(
-            f"nmsc: {A.features.title(int(varies.argmin()))} is constant within the classes, so it has no scale of its own."
-        )
+        feature = A.features.title(int(varies.argmin()))
+        warn(f"nmsc: {feature} is constant within the classes, so it has no scale of its own.")
     variances, priors = pooled_variances(S), S.priors
     if len(priors) == 2:
         first, second = np.log(np.maximum(priors, np.finfo(float).tiny))

@@ -10,6 +10,7 @@ from prpy.algebra.objects import Objects
 from prpy.algebra.options import checks_options
 from prpy.data.construct import prdataset
 from prpy.linalg.arrays import Matrix
+from prpy.linalg.moments import ClassMeans
 from prpy.linalg.spectra import correlations
 from prpy.messages import counted
 
@@ -31,8 +32,15 @@ def meancov(A: Any, biased: bool = False) -> tuple[Dataset, Matrix]:
     A = as_dataset(A, copy=False)
     A.require_numbers("meancov")
     M = A.moments
-    objects = Objects(np.arange(len(M.lablist)), M.lablist, M.prior) if len(M.lablist) else Objects.unlabelled(1)
-    return Dataset(M.means, objects, A.features), M.scatters / M.counts[:, None, None] if biased else M.covariances
+    covariances = M.scatters / M.counts[:, None, None] if biased else M.covariances
+    return Dataset(M.means, one_per_class(M), A.features), covariances
+
+
+def one_per_class(M: ClassMeans) -> Objects:
+    """The rows of a dataset that has an object for each class."""
+    if len(M.lablist) == 0:
+        return Objects.unlabelled(1)
+    return Objects(np.arange(len(M.lablist)), M.lablist, None if M.prior is None else M.priors)
 
 
 def mean_rows(means: Any, who: str) -> Dataset:

@@ -7,10 +7,9 @@ import numpy as np
 from prpy.algebra.convert import as_dataset
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
-from prpy.algebra.objects import Objects
 from prpy.algebra.origin import Origin
 from prpy.algebra.training import training_set
-from prpy.data.gaussians import given_covariances, mean_rows
+from prpy.data.gaussians import given_covariances, mean_rows, one_per_class
 from prpy.linalg.arrays import Matrix, require_memory
 from prpy.linalg.distances import squared_distances
 from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
@@ -87,5 +86,5 @@ def _between_classes(A: Dataset) -> Dataset:
     if root is None:
         warn("distmaha: the covariance within the classes is singular, so its pseudo-inverse is used.")
         root = pseudo_inverse_root(covariance)
-    objects = Objects(np.arange(len(M.lablist)), M.lablist, M.prior)
+    objects = one_per_class(M)
     return Dataset(squared_distances((M.means - M.means[0]) @ root), objects, Features(len(objects), M.lablist))

@@ -17,7 +17,7 @@ class ClassMeans:
     """The size and mean of each class that has objects. Unlabelled data are one class, with an empty `lablist`."""
 
     lablist: Labels
-    prior: Vector | None  # as stored in the dataset
+    prior: Vector | None  # as stored in the dataset, so they sum to less than 1 if a class has no objects
     featlab: Labels | None
     counts: Vector  # the sum of the objects' weights, which are 1 until they are forgotten
     squares: Vector  # the sum of the squared weights
@@ -106,7 +106,7 @@ class Spread(ClassMeans):
     __rmul__ = __mul__
 
     def __add__(self, other: Any) -> Self:
-        """The summary of both sets of objects. Classes are matched by label; the later priors hold."""
+        """The summary of both sets of objects. Classes are matched by label; stored priors stay if both agree."""
         if type(other) is not type(self):
             return NotImplemented
         a, b = _aligned(self, other)
@@ -116,8 +116,7 @@ class Spread(ClassMeans):
         scatters = a._scatter_of(step * np.sqrt(a.counts * share)[:, None])
         scatters += a.scatters
         scatters += b.scatters
-        prior = None if a.prior is None or b.prior is None else np.where(b.counts > 0, b.prior, a.prior)
-        return type(self)(a.lablist, prior, a.featlab, counts, a.squares + b.squares, means, scatters)
+        return type(self)(a.lablist, _agreed_prior(a, b), a.featlab, counts, a.squares + b.squares, means, scatters)
 
     def __radd__(self, other: Any) -> Self:
         return self if other == 0 else NotImplemented  # the start of `sum`
@@ -160,6 +159,13 @@ class Moments(Spread):
 
     def __repr__(self) -> str:
         return f"Moments of {self.counts.sum():g} objects by {self.means.shape[1]}, classes {listing(self.lablist)}"
+
+
+def _agreed_prior(a: Spread, b: Spread) -> Vector | None:
+    if a.prior is None or b.prior is None:
+        return None
+    prior = np.where(a.counts > 0, a.prior, b.prior)
+    return prior if prior.sum() < 1 + 1e-6 and (prior == b.prior)[b.counts > 0].all() else None
 
 
 def _aligned(a: Spread, b: Spread) -> tuple[Spread, Spread]:

@@ -80,13 +80,13 @@ def _add_likelihoods(Z: Matrix, nlab: Indices, priors: Vector, scales: Vector, a
             linear = slope = curvature = 0.0
             own_product = rest_product = 1.0
             for i in range(run.size):
-                z, own = run[i], classes[i] == j
+                z, own = run[i], np.float64(classes[i] == j)  # as a factor: a conditional product would not vectorise
                 weight = prior if own else 1 - prior
                 small = exp(-abs(s * z))
                 large = 1 / (1 + small)
                 linear += weight * (z if z < 0 else 0.0)
-                own_product *= 1 + (small if own else 0.0)
-                rest_product *= 1 + (0.0 if own else small)
+                own_product *= 1 + small * own
+                rest_product *= 1 + small * (1 - own)
                 slope += weight * z * (large if z < 0 else small * large)
                 curvature += weight * z * z * small * large * large
             sums[j, 0] += s * linear - prior * math.log(own_product) - (1 - prior) * math.log(rest_product)
