@@ -12,12 +12,14 @@ from prpy.algebra.links import Link
 from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained
 from prpy.algebra.routines import fixed, sink, trainable
 from prpy.algebra.seeds import randreset
+from prpy.classifiers.centroids import centroidc
 from prpy.classifiers.discriminants import cnormc
 from prpy.classifiers.fisher import fisherc, polyc
 from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm
 from prpy.classifiers.multiclass import mclassc
+from prpy.clustering.means import dbi, prkmeans
 from prpy.combining.ensembles import adaboostc, baggingc, rsscc
 from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
 from prpy.data.accessors import (
@@ -94,11 +96,13 @@ __all__ = [
     "averagec",
     "baggingc",
     "breast",
+    "centroidc",
     "classc",
     "classsizes",
     "cmapm",
     "cnormc",
     "concat",
+    "dbi",
     "digits",
     "distm",
     "distmaha",
@@ -161,6 +165,7 @@ __all__ = [
     "polyc",
     "polym",
     "prdataset",
+    "prkmeans",
     "prodc",
     "proxm",
     "qdc",

@@ -1,0 +1,84 @@
+"""The classifier that looks up the nearest of k centres."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Trained
+from prpy.algebra.options import Count
+from prpy.algebra.routines import trainable
+from prpy.algebra.seeds import Seed, generator
+from prpy.linalg.arrays import Matrix, by_rows
+from prpy.linalg.distances import SquaredDistances
+from prpy.linalg.kmeans import k_means
+from prpy.linalg.lloyd import Partition
+from prpy.messages import counted, warn
+
+__all__ = ["centroidc"]
+
+
+def check_cluster_count(who: str, k: int, A: Dataset) -> None:
+    """Refuse more clusters than objects."""
+    if 0 in A.shape:
+        raise ValueError(f"{who} cannot cluster a dataset with no {'features' if len(A) else 'objects'}.")
+    if k > len(A):
+        raise ValueError(
+            f"{who} cannot find {counted(k, 'cluster')} among {counted(len(A), 'object')}. Ask for {len(A)} at most."
+        )
+
+
+def warn_if_unfinished(who: str, partition: Partition, max_iter: int) -> None:
+    """Say so if k-means ran out of iterations."""
+    if not partition.converged:
+        warn(f"{who} stopped after {counted(max_iter, 'iteration')}, before it had converged. Raise max_iter.")
+
+
+@dataclass(frozen=True, eq=False)
+class Centroids(Trained):
+    """Centres, each with the class frequencies of its members."""
+
+    centres: Matrix
+    frequencies: Matrix
+
+    def apply(self, X: Matrix) -> Matrix:
+        distances = SquaredDistances(self.centres)
+
+        def fill(rows: Matrix, out: Matrix) -> None:
+            D = np.empty((len(rows), len(self.centres)))
+            distances.fill(rows, D)
+            out[:] = self.frequencies[D.argmin(axis=1)]
+
+        return by_rows(fill, X, self.frequencies.shape[1])
+
+
+@trainable(role="classifier")
+def centroidc(
+    A: Dataset, k: Count | None = None, starts: Count = 10, max_iter: Count = 300, seed: Seed = None
+) -> Centroids:
+    """Cluster all objects by k-means. An object gets the class frequencies of the cluster with the nearest centre.
+
+    With a centre for each object it is a lookup table, which knows the training set by heart. It ignores priors.
+
+    Parameters
+    ----------
+    k
+        The number of centres, `W.centres`. Default: the root of the number of objects, and at least one a class.
+    starts, max_iter
+        Those of `prkmeans`.
+
+    Examples
+    --------
+    >>> W = prdataset([0, 1, 2, 3, 10], ["a", "a", "a", "b", "b"]) * centroidc(2)
+    >>> +(prdataset([4, 8]) * W)
+    array([[0.75, 0.25],
+           [0.  , 1.  ]])
+    """
+    c = len(A.lablist)
+    k = k or max(c, math.isqrt(len(A)))
+    check_cluster_count("centroidc", k, A)
+    partition = k_means(A.data, k, starts, max_iter, generator(seed))
+    warn_if_unfinished("centroidc", partition, max_iter)
+    counts = np.bincount(partition.clusters * c + A.nlab, minlength=len(partition.centres) * c).reshape(-1, c)
+    return Centroids(partition.centres, counts / counts.sum(axis=1, keepdims=True))

@@ -1,0 +1,107 @@
+"""The one k-means: the best of some greedy k-means++ starts, which on many objects compete on a weighted sample."""
+
+import math
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.distances import SquaredDistances
+from prpy.linalg.jit import kernel
+from prpy.linalg.lloyd import Cloud, Partition, lloyd, own_distances
+from prpy.linalg.threads import checkpoint, in_threads, tiles
+
+_SAMPLE_PER_CLUSTER = 600
+_THREADED_WORK = 1 << 20  # below this many products a pass, threads would only queue for the interpreter
+
+
+def k_means(X: Matrix, k: int, starts: int, max_iter: int, rng: np.random.Generator) -> Partition:
+    """k clusters of small scatter about their means; fewer if X has fewer distinct rows."""
+    if k >= len(X):
+        centres, clusters = np.unique(X, axis=0, return_inverse=True)
+        return Partition(clusters.ravel(), centres, True)
+    cloud, size = Cloud(X, k), _SAMPLE_PER_CLUSTER * max(k, 8)
+    if len(X) <= 2 * size:
+        return _best_start(cloud, k, starts, max_iter, rng)
+    centres = _best_start(_sample(cloud, k, size, rng), k, starts, max_iter, rng).centres
+    return lloyd(cloud, padded(centres, k), max_iter)
+
+
+def padded(centres: Matrix, k: int) -> Matrix:
+    """k centres. The added ones are copies, which get no objects, so that Lloyd's iteration finds them a place."""
+    return centres[np.arange(k) % len(centres)]
+
+
+def _best_start(cloud: Cloud, k: int, starts: int, max_iter: int, rng: np.random.Generator) -> Partition:
+    trials = 2 + int(2 * math.log(k))
+    draws, distances = rng.random((k, starts, trials)), SquaredDistances(cloud.X)
+
+    def best_of(group: slice) -> tuple[float, Partition]:
+        seeds = _spread_seeds(cloud, distances, draws[:, group])
+        partitions = (lloyd(cloud, cloud.X[rows], max_iter) for rows in seeds)
+        return min(((cloud.scatter(partition), partition) for partition in partitions), key=lambda pair: pair[0])
+
+    groups = tiles(starts, trials * len(cloud.X), least=1)
+    results = in_threads(best_of, groups) if cloud.X.size * k > _THREADED_WORK else map(best_of, groups)
+    return min(results, key=lambda pair: pair[0])[1]
+
+
+def _spread_seeds(cloud: Cloud, distances: SquaredDistances, draws: Matrix) -> Indices:
+    """k objects for each start. Each is the best of some trials, drawn by their squared distance to those before."""
+    (k, starts, trials), m = draws.shape, len(cloud.X)
+    seeds, nearest, reach = np.empty((k, starts), np.intp), np.ones((starts, m)), np.empty((starts * trials, m))
+    for j in range(k):
+        checkpoint()
+        uniforms = frozen(draws[j, :, : trials if j else 1])
+        candidates = np.empty(uniforms.shape, np.intp)
+        _draw(cloud.weights, nearest, uniforms, np.empty(m), candidates)
+        distances.fill(cloud.X[candidates.ravel()], reach[: candidates.size])
+        if j == 0:
+            seeds[0], nearest[:] = candidates[:, 0], reach[:starts]
+        else:
+            _keep_best(cloud.weights, reach, candidates, nearest, seeds[j])
+    return seeds.T
+
+
+def _sample(cloud: Cloud, k: int, size: int, rng: np.random.Generator) -> Cloud:
+    """About `size` objects, weighted to stand for all. Far objects are favoured, so that no small cluster is lost."""
+    X, m = cloud.X, len(cloud.X)
+    few = Cloud(X[rng.integers(m, size=size // 8)], k)
+    rough, clusters = _best_start(few, k, 1, 1, rng).centres, np.full(m, -1)
+    cloud.reassign(rough, clusters)
+    distances = own_distances(X, rough, clusters)
+    chances = np.minimum(size / 2 * (distances / (distances.sum() or 1) + 1 / m), 1)
+    drawn = np.flatnonzero(rng.random(m) < chances)
+    return Cloud(X[drawn], k, 1 / chances[drawn])
+
+
+@kernel
+def _draw(weights: Vector, nearest: Matrix, uniforms: Matrix, cumulative: Vector, candidates: Indices) -> None:
+    """For each start, turn uniform numbers into objects, whose chances are as weight times distance."""
+    for start in range(len(nearest)):
+        total = 0.0
+        for i in range(len(weights)):
+            total += weights[i] * nearest[start, i]
+            cumulative[i] = total
+        for trial in range(uniforms.shape[1]):
+            low, high = 0, len(weights) - 1
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (low, middle) if cumulative[middle] > uniforms[start, trial] * total else (middle + 1, high)
+            candidates[start, trial] = low
+
+
+@kernel(reorder=True)
+def _keep_best(weights: Vector, reach: Matrix, candidates: Indices, nearest: Matrix, seeds: Indices) -> None:
+    """For each start, take the candidate that leaves the smallest scatter. `reach` has a row for each candidate."""
+    trials = candidates.shape[1]
+    for start in range(len(nearest)):
+        best, least, current = 0, np.inf, nearest[start]
+        for trial in range(trials):
+            scatter, row = 0.0, reach[start * trials + trial]
+            for i in range(len(weights)):
+                scatter += weights[i] * (row[i] if row[i] < current[i] else current[i])
+            if scatter < least:
+                best, least = trial, scatter
+        seeds[start], row = candidates[start, best], reach[start * trials + best]
+        for i in range(len(weights)):
+            current[i] = row[i] if row[i] < current[i] else current[i]
