@@ -77,6 +77,8 @@ from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
+from prpy.plotting.boundaries import plotc, surfaces
+from prpy.plotting.scatter import scatterd
 from prpy.regression.linear import lassor, linearr, plsr, ridger
 
 __all__ = [
@@ -161,6 +163,7 @@ __all__ = [
     "parallel",
     "pcam",
     "pcldc",
+    "plotc",
     "plsr",
     "polyc",
     "polym",
@@ -175,6 +178,7 @@ __all__ = [
     "rsquared",
     "rsscc",
     "scalem",
+    "scatterd",
     "seldat",
     "setdata",
     "setfeatlab",
@@ -186,6 +190,7 @@ __all__ = [
     "sink",
     "spirals",
     "stacked",
+    "surfaces",
     "testc",
     "testr",
     "trainable",

@@ -1,0 +1,242 @@
+"""Decision boundaries and regions."""
+
+import textwrap
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from prpy.algebra.convert import as_dataset
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Mapping, Trained, as_mapping
+from prpy.algebra.options import Positive, Rule, checks_options
+from prpy.algebra.routines import sink
+from prpy.evaluation.measures import testc
+from prpy.linalg.arrays import Matrix, Vector
+from prpy.plotting.canvas import Note, Panels, add_legend, drawn, grid_shape, leave, name_axes, new_figure, panels
+from prpy.plotting.scatter import draw_objects
+from prpy.plotting.space import View, grid_lines, placed, views
+from prpy.plotting.styles import TINT, colour, entry, ink, line_style, literal
+from prpy.plotting.tracing import grid_points, trace_line, trace_plane
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["plotc", "surfaces"]
+
+Resolution = Annotated[int, Rule("a whole number from 2 to 2000", lambda n: 2 <= n <= 2000)]
+_GAP = np.full((1, 2), np.nan)  # lifts the pen
+
+
+def _traced(view: View, grid: list[Vector], fill: bool) -> tuple[list[Matrix], dict[int, list[Matrix]]]:
+    """The lines, and each column's loops. For one feature the second coordinate runs from 0 to 1."""
+    if len(grid) == 2:
+        borders = trace_plane(view.decide, *grid)
+        return borders.lines(), borders.regions() if fill else {}
+    thresholds, classes = trace_line(view.decide, grid[0])
+    edges = np.array([grid[0][0], *thresholds, grid[0][-1]])
+    regions: dict[int, list[Matrix]] = {}
+    for j, a, b in zip(classes.tolist() * fill, edges, edges[1:], strict=False):
+        regions.setdefault(j, []).append(np.array([[a, 0], [b, 0], [b, 1], [a, 1], [a, 0]]))
+    return [np.array([[x, 0], [x, 1]]) for x in thresholds], regions
+
+
+def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format: str, **style: Any) -> Any:
+    """One line that holds all of a classifier's borders and, if `fill`, a tinted patch for each class."""
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    lines, regions = _traced(view, grid, fill)
+    transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
+    places = view.class_places(ax) if fill else []
+    for j, loops in regions.items():
+        path = Path.make_compound_path(*(Path(loop, closed=True) for loop in loops))
+        patch = PathPatch(path, facecolor=colour(places[j]), alpha=TINT, linewidth=0, zorder=0, transform=transform)
+        if not drawn(ax, "objects"):
+            patch.set_label(entry(view.sample().featlab[j]))
+        leave(Note("region", view.features), ax.add_artist(patch))
+    points = np.vstack([part for line in lines for part in (line, _GAP)] or [_GAP])
+    (line,) = ax.plot(*points.T, *format, transform=transform, zorder=3, **style)
+    leave(Note("border", view.features), line)
+    return line
+
+
+def _draw_margins(ax: "Axes", view: View, grid: list[Vector], line_colour: Any) -> None:
+    W: Any = view.mapping
+    if not hasattr(W, "support_vectors") or view.sample().shape[1] != 2:
+        raise ValueError(
+            f"plotc draws the margins of a two-class SVM, as in plotc(A * svc, margins=True), not of {view.name}. "
+            "Choose two classes with seldat, and apply any earlier stage to the data first."
+        )
+    order = (
+        np.arange(len(grid)) if not (view.features.named and W.inputs.named) else view.features.find(W.inputs.labels)
+    )
+    xs, ys = grid if len(grid) == 2 else (grid[0], np.array([0.0, 1.0]))
+    values = np.reshape(W.decision(grid_points(xs, ys)[:, order]), (len(ys), len(xs)))
+    transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
+    ax.contour(xs, ys, values, [-1, 1], colors=[line_colour], linewidths=0.9, linestyles=":", transform=transform)
+    vectors = np.asarray(W.support_vectors)[:, np.argsort(order)]
+    if len(grid) == 1:  # ring them where they stand, in their class's row
+        shown = np.vstack([_GAP, *(row.get_offsets() for row in drawn(ax, "objects"))])
+        vectors = shown[np.isin(shown[:, 0], vectors[:, 0])]
+    rings = {"s": 110, "facecolors": "none", "edgecolors": [line_colour], "linewidths": 0.9, "transform": transform}
+    ax.scatter(*vectors.T, label="support vectors", zorder=3, **rings)
+
+
+def _require_classifier(view: View, who: str) -> None:
+    D = view.sample()
+    if D.features.role == "regressor" or D.shape[1] < 2 or (view.mapping.role or "classifier") != "classifier":
+        other = "plotr" if D.features.role == "regressor" else "plotm"
+        raise ValueError(f"{who} draws classifiers, but {view.name} is none. To see its output, use {other}.")
+
+
+@sink(takes=Mapping)
+def plotc(
+    W: Any,
+    style: str | None = None,
+    linewidth: Positive = 1.6,
+    fill: bool = False,
+    margins: bool = False,
+    resolution: Resolution = 200,
+    ax: Any = None,
+) -> Any:
+    """Draw a classifier's decision boundary over the current scatter plot, and return the axes.
+
+    Each classifier of a list gets its own line and legend entry. For one feature the boundary is a threshold.
+
+    Parameters
+    ----------
+    style
+        A matplotlib format, such as 'r--'.
+    fill
+        Tint each region in the colour of its class. PRTools' style 'col' does the same.
+    margins
+        For a two-class SVM, also draw the margins and ring the support vectors.
+    resolution
+        The grid that finds the borders has this many points a side. A region smaller than a cell may be missed.
+
+    Examples
+    --------
+    >>> A = gendatb(seed=1)
+    >>> ax = scatterd(A)
+    >>> ax = A * [ldc, qdc] * plotc
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['1', '2', 'ldc', 'qdc']
+    """
+    ax, found = placed(W, ax, "plotc")
+    style, fill = (None, True) if style == "col" else (style, fill)
+    if fill and len(found) > 1:
+        raise ValueError("plotc can fill the regions of one classifier only. For several, use surfaces(A, [u, v]).")
+    grid = grid_lines(ax, found[0].features.size, resolution)
+    for view in found:
+        _require_classifier(view, "plotc")
+        earlier = [line.get_label() for line in drawn(ax, "border")]
+        names = (entry(view.name + f" ({n})" * (n > 1)) for n in range(1, len(earlier) + 2))
+        look = {"label": next(name for name in names if name not in earlier), "linewidth": linewidth}
+        line = draw_borders(
+            ax, view, grid, fill, *[style] * bool(style), **look, **({} if style else line_style(len(earlier)))
+        )
+        if margins:
+            _draw_margins(ax, view, grid, line.get_color())
+    if len(grid) == 1 and not drawn(ax, "values"):
+        ax.yaxis.set_visible(False)
+    add_legend(ax)
+    return ax
+
+
+def _surface_panels(count: int, legend_rows: int, title_lines: int) -> Panels:
+    """Panels placed by arithmetic: a layout engine would draw everything twice."""
+    rows, columns = grid_shape(count, 4)
+    side, gap, left, bottom, title = 2.3, 0.12, 0.7, 0.55, 0.14 + 0.19 * title_lines
+    between, below = title + bottom, bottom if rows == 1 else gap
+    width, height = (
+        left + columns * (side + gap),
+        title + rows * side + (rows - 1) * between + below + 0.25 * legend_rows,
+    )
+    figure = new_figure((width, height), layout="none")
+    grid = figure.add_gridspec(
+        rows,
+        columns,
+        left=left / width,
+        right=1 - gap / width,
+        top=1 - title / height,
+        bottom=(below + 0.25 * legend_rows) / height,
+        wspace=gap / side,
+        hspace=between / side,
+    )
+    return Panels(figure.add_subplot(grid[i]) for i in range(count))
+
+
+def plane_data(A: Any, who: str) -> Dataset:
+    """A as a dataset that fits in a plot."""
+    if isinstance(A, Mapping):
+        raise TypeError(f"{who} needs the data first, as in {who}(A, ...).")
+    A = as_dataset(A)
+    if A.shape[1] > 2:
+        raise ValueError(
+            f"{who} draws over one or two features, but this dataset has {A.shape[1]}. "
+            "Choose two, A[:, [0, 1]], or extract two, A * (A * pcam(2))."
+        )
+    return A
+
+
+def draw_surface(ax: "Axes", A: Dataset, view: View, resolution: int, scale: float = 1) -> None:
+    """The objects on a classifier's tinted regions."""
+    draw_objects(ax, A, scale)
+    draw_borders(ax, view, grid_lines(ax, A.shape[1], resolution), True, color=ink(), linewidth=1.1)
+
+
+@checks_options
+def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution = 200, ax: Any = None) -> Panels:
+    """The data, then a panel for each classifier with its regions, its name and its error. It returns the axes.
+
+    Parameters
+    ----------
+    classifiers
+        A list. Those that are untrained are trained on A, which has one or two features.
+    test
+        The dataset on which the errors are measured (default: A itself).
+    ax
+        Axes for the panels, or one axes to divide.
+
+    Examples
+    --------
+    >>> panels = surfaces(iris()[:, 2:], [nmc, ldc])
+    >>> print(panels[2].get_title())
+    ldc
+    training error 0.040
+    """
+    A, U = plane_data(A, "surfaces"), as_mapping(classifiers)
+    W = U if isinstance(U, Trained) else U.pipe(A)
+    found = list(views(View(W.name, W, A.features)))
+    titles = []
+    for view in found:
+        _require_classifier(view, "surfaces")
+        error = testc(view.applied(A if test is None else test))
+        name = textwrap.fill(view.name, 30, max_lines=3, placeholder=" ...")
+        titles.append(f"{literal(name)}\n{'training' if test is None else 'test'} error {error:.3f}")
+    count = len(found) + 1
+    legend_columns = 2 * grid_shape(count, 4)[1]
+    if ax is None:
+        grid = _surface_panels(
+            count, -(-min(len(A.lablist), 40) // legend_columns), 1 + max(title.count("\n") for title in titles)
+        )
+    else:
+        grid = panels(ax, count, grid_shape(count, 4)[1], (0, 0))
+    draw_objects(grid[0], A, scale=0.5)
+    name_axes(grid[0], A.features)
+    grid[0].set_title(literal(A.name or "data"), fontsize="medium", y=1)
+    for panel, view, title in zip(grid[1:], found, titles, strict=True):
+        for axis in (panel.xaxis, panel.yaxis):  # the first panel has the ticks, which cost more than the boundary
+            axis.set_visible(False)
+        draw_surface(panel, A, view, resolution, scale=0.5)
+        panel.set_title(title, fontsize="medium", y=1)
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": grid.figure.transFigure}
+    add_legend(
+        grid[0],
+        **(
+            {}
+            if ax is not None
+            else {"ncols": legend_columns, "frameon": False, "borderaxespad": 0.1, "fontsize": None, **place}
+        ),
+    )
+    return grid

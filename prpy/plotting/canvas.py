@@ -1,0 +1,208 @@
+"""Where a plot goes, and what the plots on one axes know of each other.
+
+Each plot leaves a note on its artists, so prpy keeps no state, and clearing the axes forgets everything.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from prpy.algebra.features import Features
+from prpy.linalg.arrays import Labels
+from prpy.messages import counted
+from prpy.plotting.styles import literal, without_guard
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Kind = Literal["objects", "targets", "border", "region", "values", "fit", "chart"]
+_MOST_ENTRIES = 40
+_ROW_HEIGHT = 0.04  # of a class under a curve, as a share of the axes
+
+
+class Note(NamedTuple):
+    """What an artist shows. All but a chart lie in a feature space."""
+
+    kind: Kind
+    features: Features | None = None
+    lablist: Labels | None = None
+
+
+class Panels(list["Axes"]):
+    """The axes of a plot that has several."""
+
+    @property
+    def figure(self) -> Any:
+        """The figure that holds them."""
+        return self[0].figure
+
+    def _ipython_display_(self) -> None:
+        """A notebook shows the picture, and nothing besides."""
+
+
+def quiet(ax: "Axes") -> "Axes":
+    """The axes, which as a cell's last value will not print `<Axes: ...>` above the picture."""
+    ax._ipython_display_ = Panels()._ipython_display_  # type: ignore[attr-defined]
+    return ax
+
+
+def leave(note: Note, *artists: Any) -> None:
+    """Record what those artists show."""
+    for artist in artists:
+        artist.prpy = note
+
+
+def drawn(ax: "Axes", *kinds: Kind) -> list[Any]:
+    """The artists of those kinds, or of any kind, that prpy has put on the axes."""
+    noted: list[Any] = [artist for artist in ax.get_children() if hasattr(artist, "prpy")]
+    return [artist for artist in noted if not kinds or artist.prpy.kind in kinds]
+
+
+def current_axes() -> "Axes | None":
+    """pyplot's current axes, if there are any."""
+    import matplotlib.pyplot as plt
+
+    return plt.gca() if plt.get_fignums() and plt.gcf().axes else None
+
+
+def new_figure(size: tuple[float, float] | None = None, layout: Any = "constrained") -> Any:
+    """A figure to fill: the current one if the user has opened it and left it empty."""
+    import matplotlib.pyplot as plt
+
+    if plt.get_fignums() and not plt.gcf().axes:
+        plt.gcf().set_layout_engine(plt.gcf().get_layout_engine() or layout)
+        return plt.gcf()
+    return plt.figure(figsize=size, layout=layout)
+
+
+def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
+    """The axes for a plot that stands alone: those given, the current ones if they are empty, or new ones."""
+    if ax is None and ((ax := current_axes()) is None or ax.has_data() or drawn(ax)):
+        ax = new_figure(size).add_subplot()
+    mark_as_chart(_single(ax))
+    return quiet(ax)
+
+
+def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) -> "Axes":
+    """The axes for a layer in feature space: those given, the current ones if the layer suits them, or new ones."""
+    projection = "3d" if dimensions == 3 else None
+    if ax is None and ((ax := current_axes()) is None or not _suits(ax, dimensions, unless)):
+        return quiet(new_figure((6.4, 3.4) if dimensions == 1 else None).add_subplot(projection=projection))
+    if projection and _single(ax).name != projection:
+        figure, place = _vacated(ax)
+        ax = figure.add_subplot(place, projection=projection)
+    return quiet(_single(ax))
+
+
+def _suits(ax: "Axes", dimensions: int, unless: Sequence[Kind]) -> bool:
+    notes = [artist.prpy for artist in drawn(ax)]
+    if not notes:
+        return dimensions < 3 or ax.name == "3d" or not ax.has_data()
+    return all(note.features and note.features.size == dimensions and note.kind not in unless for note in notes)
+
+
+def mark_as_chart(ax: "Axes") -> None:
+    """Keep later plots off these axes, unless they ask for them."""
+    leave(Note("chart"), ax.patch)
+
+
+def _single(ax: Any) -> Any:
+    if not hasattr(ax, "plot"):
+        raise TypeError(f"ax must be one matplotlib axes, as from fig, ax = plt.subplots(), not {ax!r:.60}.")
+    return ax
+
+
+def _vacated(ax: Any) -> tuple[Any, Any]:
+    """Remove the axes, and give their figure and their place in it."""
+    figure, place = _single(ax).figure, ax.get_subplotspec()
+    if place is None:
+        box = ax.get_position()
+        place = figure.add_gridspec(left=box.x0, right=box.x1, bottom=box.y0, top=box.y1)[0]
+    ax.remove()
+    return figure, place
+
+
+def grid_shape(count: int, most: int) -> tuple[int, int]:
+    """The rows and columns for that many panels, with at most `most` in a row and the rows evenly filled."""
+    rows = math.ceil(count / most)
+    return rows, math.ceil(count / rows)
+
+
+def panels(ax: Any, count: int, columns: int, size: tuple[float, float]) -> Panels:
+    """That many axes: those given, parts of the one given, or a new figure with panels of `size` inches."""
+    rows = math.ceil(count / columns)
+    if ax is None:
+        grid = (figure := new_figure((size[0] * columns, size[1] * rows))).add_gridspec(rows, columns)
+    elif len(given := np.ravel(np.array(ax, dtype=object))) >= count:
+        return Panels(map(_single, given[:count]))
+    elif len(given) == 1:
+        figure, place = _vacated(given[0])
+        grid = place.subgridspec(rows, columns)
+    else:
+        raise ValueError(f"This plot has {counted(count, 'panel')}, but ax holds {len(given)}. Give that many, or one.")
+    return Panels(figure.add_subplot(grid[i]) for i in range(count))
+
+
+def feature_name(features: Features, f: int) -> str:
+    """What an axis calls a feature."""
+    if features.labels is None:
+        return f"feature {f}"
+    name = features.labels[f]
+    return literal(
+        f"output for {name}" if features.role == "classifier" else name if features.named else f"feature {name}"
+    )
+
+
+def name_axis(axis: Any, features: Features, f: int) -> None:
+    """Put a feature's name on an axis, unless it has one, and its categories if it has any."""
+    axis.set_label_text(axis.get_label_text() or feature_name(features, f))
+    if (categories := features.categories_of(f)) is not None:
+        axis.set_ticks(range(len(categories)), list(map(literal, categories)))
+
+
+def name_axes(ax: Any, features: Features) -> None:
+    """Name an axis for each feature."""
+    for f, letter in enumerate("xyz"[: features.size]):
+        name_axis(getattr(ax, f"{letter}axis"), features, f)
+
+
+def arrange_rows(ax: "Axes") -> None:
+    """Give each class of a 1-D scatter plot its own row: over all the height, or at the bottom if there are curves."""
+    from matplotlib.ticker import AutoLocator
+
+    rows, curves = drawn(ax, "objects"), drawn(ax, "values")
+    step = min(_ROW_HEIGHT, 0.3 / (len(rows) + 1)) if curves else 1 / (len(rows) + 1)
+    for i, row in enumerate(reversed(rows), 1):
+        x = row.get_offsets()[:, 0]
+        row.set_offsets(np.column_stack([x, np.full(len(x), i * step)]))
+    ax.yaxis.set_visible(bool(curves))
+    if curves:
+        top, below = 1.05 * max(np.max(curve.get_ydata()) for curve in curves) or 1, step * (len(rows) + 1) * bool(rows)
+        bottom = min(0, *(np.min(curve.get_ydata()) for curve in curves))
+        ax.set_ylim(bottom - (top - bottom) * below / (1 - below), top)
+        ax.set_yticks([tick for tick in AutoLocator().tick_values(bottom, top) if bottom <= tick <= top])
+
+
+def add_legend(ax: "Axes", beside: bool = False, **options: Any) -> None:
+    """A legend of all that has a label. It stands beside a plot that has the figure to itself, so it hides nothing."""
+    from matplotlib.lines import Line2D
+
+    handles, labels = ax.get_legend_handles_labels()
+    entries = list(dict(zip(labels, handles, strict=True)).items())
+    if len(entries) > _MOST_ENTRIES:  # the classifiers come last, so it is the middle that goes
+        entries[_MOST_ENTRIES - 6 : -5] = [(f"({len(entries) - _MOST_ENTRIES + 1} more)", Line2D([], [], ls="none"))]
+    if not entries:
+        return
+    style: dict[str, Any] = {"fontsize": "small", "framealpha": 0.85, "ncols": math.ceil(len(entries) / 8)}
+    if beside or (len(ax.figure.axes) == 1 and ax.figure.figure.get_layout_engine()):
+        style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        style |= {"fontsize": "small" if len(entries) > 12 else None, "ncols": math.ceil(len(entries) / 20)}
+    areas = [points.get_sizes()[0] for points in drawn(ax, "objects")]
+    style["markerscale"] = np.sqrt(max(30 / min(areas, default=30), 1))  # however small the points of a crowd are
+    if ax.name == "3d":  # the cube leaves the corners free, and its third axis stands on the right
+        style |= {"loc": "upper center", "bbox_to_anchor": (0, 1)}
+    legend = ax.legend([handle for _, handle in entries], [label for label, _ in entries], **style | options)
+    for text in legend.get_texts():
+        text.set_text(without_guard(text.get_text()))

@@ -1,0 +1,137 @@
+"""Objects as points."""
+
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.options import Count
+from prpy.algebra.routines import sink
+from prpy.linalg.arrays import Indices
+from prpy.plotting.canvas import (
+    Note,
+    Panels,
+    add_legend,
+    arrange_rows,
+    feature_name,
+    grid_shape,
+    leave,
+    mark_as_chart,
+    name_axes,
+    name_axis,
+    panels,
+    space_axes,
+)
+from prpy.plotting.styles import colour, entry, literal, point_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["scatterd"]
+
+_MATRIX_FEATURES = 5  # more are too small to read
+
+
+def groups(A: Dataset) -> list[tuple[int, str, Indices]]:
+    """For each class that has objects: its place in `lablist`, its legend entry and its rows. Unlabelled is -1."""
+    if not A.objects.labelled:
+        return [(0, "", np.arange(len(A)))]
+    found = [(j, entry(label), rows) for j, (label, rows) in enumerate(zip(A.lablist, A.class_rows(), strict=True))]
+    return [group for group in [(-1, "unlabelled", np.flatnonzero(A.nlab < 0)), *found] if len(group[2])]
+
+
+def draw_objects(ax: "Axes", A: Dataset, scale: float = 1) -> None:
+    """The points of a dataset of up to three features."""
+    X, placing = A.data, {}
+    if A.shape[1] == 1:  # `arrange_rows` sets the heights
+        X, placing["transform"] = np.column_stack([X, np.zeros(len(A))]), ax.get_xaxis_transform()
+        ax.update_datalim(X[np.isfinite(X[:, 0])], updatey=False)
+    for j, label, rows in groups(A):
+        points = ax.scatter(*X[rows].T, label=label, **point_style(j, len(A), scale), **placing)
+        leave(Note("objects", A.features, A.lablist), points)
+    if A.shape[1] == 1:
+        arrange_rows(ax)
+
+
+def draw_histograms(ax: "Axes", A: Dataset, f: int) -> None:
+    """One feature's density in each class, on the same bins."""
+    x = A.data[:, f]
+    known, categories = np.isfinite(x), A.features.categories_of(f)
+    bins = int(np.clip(2 * np.cbrt(known.sum()), 5, 50))
+    edges = np.histogram_bin_edges(x[known], bins) if categories is None else np.arange(len(categories) + 1) - 0.5
+    for j, label, rows in groups(A):
+        if known[rows].any():
+            heights = np.histogram(x[rows[known[rows]]], edges, density=True)[0]
+            ax.stairs(heights, edges, fill=True, facecolor=(colour(j), 0.3), edgecolor=colour(j), lw=1, label=label)
+
+
+def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:
+    grid = panels(ax, k * k, k, (8 / k, 6.8 / k))
+    for cell, (row, column) in zip(grid, product(range(k), repeat=2), strict=True):
+        if row == column:
+            draw_histograms(cell, A, row)
+            cell.set(yticks=[], ylabel=feature_name(A.features, row))
+        else:
+            draw_objects(cell, A[:, [column, row]], scale=1.6 / k)
+            name_axis(cell.yaxis, A.features, row)
+        if row:
+            cell.sharex(grid[column])
+        mark_as_chart(cell)
+        name_axis(cell.xaxis, A.features, column)
+        cell.tick_params(labelsize="small")
+        cell.label_outer()
+    if legend:
+        add_legend(grid[k - 1], beside=True)
+        if (box := grid[k - 1].get_legend()) and ax is None:  # a long one must not push the first row apart
+            box.set_in_layout(False)
+            grid.figure.get_layout_engine().set(
+                rect=(0, 0, 1 - box.get_window_extent().width / grid.figure.bbox.width - 0.02, 1)
+            )
+    if k < A.shape[1] and ax is None:
+        grid.figure.suptitle(f"The first {k} of {A.shape[1]} features")
+    return grid
+
+
+def _habits(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """PRTools' words for what is done anyway."""
+    return tuple(arg for arg in args if not (isinstance(arg, str) and arg in ("legend", "gridded")))
+
+
+@sink(shorthand=_habits)
+def scatterd(A: Dataset, dim: Count | None = None, legend: bool = True, ax: Any = None) -> Any:
+    """Scatter plot, with a colour and a marker for each class. It returns the axes.
+
+    One feature gives a row for each class, three a 3-D plot, and more a matrix of all pairs with histograms on its
+    diagonal. A second scatter plot opens a new figure, unless `ax` says otherwise.
+
+    Parameters
+    ----------
+    dim
+        Show the first `dim` features (default: all, up to 5).
+    ax
+        The matplotlib axes to draw on.
+
+    Examples
+    --------
+    >>> ax = iris()[:, 2:] * scatterd
+    >>> ax.get_xlabel(), [text.get_text() for text in ax.get_legend().get_texts()]
+    ('petal length', ['setosa', 'versicolor', 'virginica'])
+    """
+    if 0 in A.shape:
+        raise ValueError(f"scatterd cannot draw a dataset with no {'features' if len(A) else 'objects'}.")
+    if A.members:
+        grid = panels(ax, len(A.members), grid_shape(len(A.members), 3)[1], (3.8, 3.4))
+        for i, (name, member) in enumerate(A.members.items()):
+            scatterd(member, min(dim or 2, 2), legend and i == 0, grid[i]).set_title(literal(name))
+        return grid
+    k = min(dim or _MATRIX_FEATURES, A.shape[1])
+    if k > 3:
+        return _matrix(A, k, legend, ax)
+    A = A[:, :k] if k < A.shape[1] else A
+    ax = space_axes(ax, k, unless=("objects", "targets", "fit"))
+    draw_objects(ax, A)
+    name_axes(ax, A.features)
+    if legend:
+        add_legend(ax)
+    return ax
