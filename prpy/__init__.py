@@ -64,8 +64,10 @@ from prpy.data.generators import (
 )
 from prpy.data.real import breast, digits, iris, wine
 from prpy.data.sampling import concat, gendat, seldat
+from prpy.data.streams import gendatdrift
 from prpy.evaluation.confusion import Confusion
 from prpy.evaluation.curve import Curve
+from prpy.evaluation.drift import driftval
 from prpy.evaluation.measures import testc
 from prpy.evaluation.regression import rsquared, testr
 from prpy.evaluation.results import Comparison, Estimate
@@ -108,6 +110,7 @@ __all__ = [
     "digits",
     "distm",
     "distmaha",
+    "driftval",
     "fisherc",
     "fisherm",
     "fixed",
@@ -117,6 +120,7 @@ __all__ = [
     "gendatb",
     "gendatc",
     "gendatd",
+    "gendatdrift",
     "gendatg",
     "gendatgauss",
     "gendath",

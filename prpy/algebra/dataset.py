@@ -59,6 +59,7 @@ class Dataset(Frozen):
     features: Features
     trail: Trail = _RAW
     name: str | None = None
+    given_rows: Indices | None = None  # where its rows stood before training skipped the unlabelled ones
     summarised = False  # whether moments are its cheapest route, or its only one
 
     __array_priority__ = 100  # array * dataset is a dataset

@@ -127,7 +127,8 @@ class Untrained(Mapping["Trained"]):
     def pipe(self, operand: Any) -> "Trained":
         A = as_dataset(operand)
         with blas_for(len(A) * A.features.size):
-            return self.fit(A)
+            W = self.fit(A)
+        return W._with(extent=_extent(A)) if A.features.size <= 2 and type(A) is Dataset and len(A) else W
 
 
 class Trained(Mapping[Dataset]):
@@ -142,6 +143,7 @@ class Trained(Mapping[Dataset]):
 
     link: ClassVar[Link] = Link.IDENTITY
     origin: Origin | None = None  # filled in by training
+    extent: tuple[tuple[float, float], ...] | None = None  # where 1 or 2 training features lay, for a plot's axes
 
     def __init_subclass__(cls) -> None:
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # or @dataclass would print all the arrays
@@ -254,6 +256,10 @@ class Sink(Operator[Result]):
 
     def __rmul__(self, other: Any) -> Result:
         return self.pipe(as_mapping(other) if is_mapping(other) else other)
+
+
+def _extent(A: Dataset) -> tuple[tuple[float, float], ...]:
+    return tuple((float(np.fmin.reduce(x)), float(np.fmax.reduce(x))) for x in A.data[:: len(A) // 1000 + 1].T)
 
 
 def is_mapping(value: Any) -> bool:

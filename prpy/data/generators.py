@@ -57,7 +57,8 @@ def generated(
     return Dataset(X, objects, Features(X.shape[1]), name=name)
 
 
-def _normal(mean: Any, deviations: Any = 1.0) -> Sampler:
+def normal(mean: Any, deviations: Any = 1.0) -> Sampler:
+    """A normal class with independent features."""
     return lambda rng, m: mean + rng.standard_normal((m, len(mean))) * deviations
 
 
@@ -87,7 +88,7 @@ def _ring(radius: float, deviation: float) -> Sampler:
 
 
 def _highleyman() -> list[Sampler]:
-    return [_normal((1, 1), (1, 0.5)), _normal((2, 0), (0.1, 2))]
+    return [normal((1, 1), (1, 0.5)), normal((2, 0), (0.1, 2))]
 
 
 def _bananas(s: float = 1) -> list[Sampler]:
@@ -116,7 +117,7 @@ def gendats(n: Any = (50, 50), k: Count = 2, d: float = 2, seed: Seed = None) ->
     >>> gendats([20, 30], 5)
     Simple problem dataset, 50 by 5, 2 classes: 1 (20), 2 (30)
     """
-    return generated("Simple problem", [_normal(np.zeros(k)), _normal(_padded([d], k))], n, seed)
+    return generated("Simple problem", [normal(np.zeros(k)), normal(_padded([d], k))], n, seed)
 
 
 @checks_options
@@ -131,7 +132,7 @@ def gendatd(n: Any = (50, 50), k: Count = 2, d1: float = 2, d2: float = 1, seed:
     turn, deviations = np.array([[1, -1], [1, 1]]) / np.sqrt(2), _padded([1, np.sqrt(40)], k, 1)
 
     def sample(mean: Vector, rng: Generator, m: int) -> Matrix:
-        X = _normal(mean, deviations)(rng, m)
+        X = normal(mean, deviations)(rng, m)
         X[:, :2] = X[:, :2] @ turn
         return X
 
@@ -159,7 +160,7 @@ def gendatc(n: Any = (50, 50), k: Count = 2, mean: float | Sequence[float] = 0, 
     """
     if np.size(mean) not in (1, k):
         raise ValueError(f"gendatc needs one number or {k} for its mean, not {np.size(mean)}.")
-    samplers = [_normal(_padded(np.ravel(mean).tolist(), k)), _normal(np.zeros(k), _padded([3, 3], k, 1))]
+    samplers = [normal(_padded(np.ravel(mean).tolist(), k)), normal(np.zeros(k), _padded([3, 3], k, 1))]
     return generated("Spherical", samplers, n, seed)
 
 
@@ -212,7 +213,7 @@ def gentrunk(n: Any = (50, 50), k: Count = 10, seed: Seed = None) -> Dataset:
     (100, 10)
     """
     mean = 1 / np.sqrt(np.arange(1, k + 1))
-    return generated("Trunk", [_normal(mean), _normal(-mean)], n, seed)
+    return generated("Trunk", [normal(mean), normal(-mean)], n, seed)
 
 
 @checks_options

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from prpy.linalg.arrays import Indices, Labels, Matrix, Vector
+from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector
 from prpy.messages import listing
 
 __all__ = ["Moments"]
@@ -86,6 +86,12 @@ class Spread(ClassMeans):
         )
         featlab = None if self.featlab is None else self.featlab[features]
         return replace(self, featlab=featlab, means=self.means[:, features], scatters=scatters)
+
+    def of_classes(self, kept: Mask) -> Self:
+        """The summary of some of the classes."""
+        prior = None if self.prior is None else self.prior[kept]
+        arrays = (values[kept] for values in (self.counts, self.squares, self.means, self.scatters))
+        return type(self)(self.lablist[kept], prior, self.featlab, *arrays)
 
     def project(self, centre: Vector, weights: Matrix, offset: Vector) -> Self:
         """The summary of (X - centre) @ weights + offset. A vector stands for a diagonal matrix; a spread needs one."""
