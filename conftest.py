@@ -1,13 +1,13 @@
 """What all tests and doctests share."""
 
-import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from hypothesis import settings
 
 import prpy
 
-matplotlib.use("agg")
+plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -18,5 +18,7 @@ def _names_for_doctests(doctest_namespace):
 
 
 @pytest.fixture(autouse=True)
-def _seeded():
+def _clean_slate():
     prpy.randreset(0)
+    yield
+    plt.close("all")

@@ -9,16 +9,25 @@ from numba import njit
 from numba.core import event
 
 
-def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False) -> Callable[..., Any]:
+def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False, borrow: bool = False) -> Callable[..., Any]:
     """Compile a loop on first use. It releases the GIL, and is cached on disk where that is possible.
 
     `reorder` lets sums be taken in any order, which they need in order to vectorise; NaN and infinity keep
-    their meaning. `inline` is for small helpers inside a loop that must vectorise.
+    their meaning. `inline` is for small helpers inside a loop that must vectorise. `borrow` is for kernels
+    that make no arrays: their slices then skip numba's atomic reference counts.
     """
     if fn is None:
-        return partial(kernel, reorder=reorder, inline=inline)
+        return partial(kernel, reorder=reorder, inline=inline, borrow=borrow)
     flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False
-    jit = partial(njit, nogil=True, error_model="numpy", fastmath=flags, forceinline=inline, no_cfunc_wrapper=True)
+    jit = partial(
+        njit,
+        nogil=True,
+        error_model="numpy",
+        fastmath=flags,
+        forceinline=inline,
+        no_cfunc_wrapper=True,
+        _nrt=not borrow,
+    )
     try:
         return jit(cache=True)(fn)
     except RuntimeError:  # numba found no folder that it may write to
