@@ -13,12 +13,14 @@ from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained
 from prpy.algebra.routines import fixed, sink, trainable
 from prpy.algebra.seeds import randreset
 from prpy.classifiers.centroids import centroidc
+from prpy.classifiers.densities import knnm, parzenc, parzendc, parzenm, parzenml, testp
 from prpy.classifiers.discriminants import cnormc
 from prpy.classifiers.fisher import fisherc, polyc
 from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm
 from prpy.classifiers.multiclass import mclassc
+from prpy.classifiers.neighbours import knnc, testk
 from prpy.clustering.means import dbi, prkmeans
 from prpy.combining.ensembles import adaboostc, baggingc, rsscc
 from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
@@ -62,6 +64,7 @@ from prpy.data.generators import (
     gentrunk,
     spirals,
 )
+from prpy.data.nearby import gendatk, gendatp
 from prpy.data.real import breast, digits, iris, wine
 from prpy.data.sampling import concat, gendat, seldat
 from prpy.data.streams import gendatdrift
@@ -82,6 +85,7 @@ from prpy.messages import PRWarning
 from prpy.plotting.boundaries import plotc, surfaces
 from prpy.plotting.scatter import scatterd
 from prpy.regression.linear import lassor, linearr, plsr, ridger
+from prpy.regression.local import knnr, ksmoothr
 
 __all__ = [
     "Comparison",
@@ -124,10 +128,12 @@ __all__ = [
     "gendatg",
     "gendatgauss",
     "gendath",
+    "gendatk",
     "gendatl",
     "gendatlin",
     "gendatm",
     "gendatmm",
+    "gendatp",
     "gendatr",
     "gendats",
     "gendatsinc",
@@ -150,6 +156,10 @@ __all__ = [
     "klldc",
     "klm",
     "klms",
+    "knnc",
+    "knnm",
+    "knnr",
+    "ksmoothr",
     "labeld",
     "lassor",
     "ldc",
@@ -165,6 +175,10 @@ __all__ = [
     "nmsc",
     "normm",
     "parallel",
+    "parzenc",
+    "parzendc",
+    "parzenm",
+    "parzenml",
     "pcam",
     "pcldc",
     "plotc",
@@ -196,6 +210,8 @@ __all__ = [
     "stacked",
     "surfaces",
     "testc",
+    "testk",
+    "testp",
     "testr",
     "trainable",
     "udc",

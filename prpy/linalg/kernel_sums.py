@@ -1,0 +1,141 @@
+"""The one evaluator of sums of normal kernels. It works in tiles, and relative to the largest term of each sum."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
+from prpy.linalg.distances import SquaredDistances
+from prpy.linalg.exp import exp
+from prpy.linalg.jit import kernel
+from prpy.linalg.kdtree import spatial_order
+from prpy.linalg.threads import checkpoint, in_threads, tiles
+
+Result = TypeVar("Result")
+
+_QUERIES = 128
+_NEGLIGIBLE = 50.0  # e**-50 of the largest term, even a million times over, is lost in rounding
+_NO_TARGETS = frozen(np.empty(0))
+
+
+class Sums(NamedTuple):
+    """For some queries, each group's sum of exp(-rate * squared distance), divided by its largest term."""
+
+    rates: Vector
+    nearest: Matrix  # (groups, queries): the least squared distance
+    relative: Matrix  # (rates, groups, queries)
+    weighted: Matrix  # (groups, queries): `relative` with each term times its target
+
+    def logs(self) -> Matrix:
+        """The logarithms of the sums themselves, as (rates, queries, groups)."""
+        with np.errstate(divide="ignore", over="ignore"):
+            return (np.log(self.relative) - self.rates[:, None, None] * self.nearest).transpose(0, 2, 1)
+
+
+class Kernels(NamedTuple):
+    """A kernel exp(-|x - y|**2 / (2 h**2)) on each row y of Y, to be summed within each group."""
+
+    Y: Matrix
+    groups: Indices | None = None  # by default there is one
+    count: int = 1
+    targets: Vector = _NO_TARGETS  # for weighted sums, at one width
+    skips_copies: bool = False  # whether pairs at distance zero are left out
+
+    def log_sums(self, h: float, X: Matrix | None = None) -> Matrix:
+        """A column for each group, and a row for each row of X; without X, for each row of Y less its own kernel."""
+        queries = len(self.Y if X is None else X)
+        require_memory(queries * self.count, f"A result of {queries:,} by {self.count:,}")
+        out = np.empty((queries, self.count))
+
+        def store(rows: Indices, sums: Sums) -> None:
+            out[rows] = sums.logs()[0]
+
+        self.collect(store, np.array([h]), np.arange(queries), X)
+        return out
+
+    def collect(
+        self, use: Callable[[Indices, Sums], Result], widths: Vector, rows: Indices, X: Matrix | None = None
+    ) -> list[Result]:
+        """`use(some of the rows, their sums)` tile by tile, in threads. Without X they are rows of Y, as above."""
+        source = self.Y if X is None else X
+        rates = 0.5 / np.clip(widths, 1e-150, 1e153) ** 2
+        groups = frozen(np.zeros(len(self.Y), np.intp) if self.groups is None else self.groups)
+        if len(rows) > 8 * _QUERIES and source.shape[1] <= 8:  # a compact tile is beyond the reach of most kernels
+            rows = rows[spatial_order(source[rows])]
+
+        def sum_tile(tile: slice) -> Result:
+            own = rows[tile] if X is None else rows[:0]
+            return use(rows[tile], self._sums(source[rows[tile]], own, groups, rates))
+
+        step = _QUERIES if len(rows) * len(self.Y) * len(rates) > 1 << 17 else 4 * _QUERIES
+        return in_threads(sum_tile, tiles(len(rows), 1, step)) if len(rows) else []
+
+    def _sums(self, X: Matrix, own: Indices, groups: Indices, rates: Vector) -> Sums:
+        shape, to_queries = (self.count, len(X)), SquaredDistances(X)
+        sums = Sums(rates, np.full(shape, np.inf), np.zeros((len(rates), *shape)), np.zeros(shape))
+        runs = tiles(len(self.Y), len(X))
+        buffer, targets = np.empty((runs[0].stop, len(X))), frozen(self.targets)
+        for run in runs:
+            checkpoint()
+            D, nearest = buffer[: run.stop - run.start], sums.nearest.copy()
+            to_queries.fill(self.Y[run], D)
+            _find_nearest(D, groups[run], own - run.start, self.skips_copies, nearest)
+            _add_kernels(D, groups[run], targets[run], nearest, *sums)
+        return sums
+
+
+@kernel
+def _find_nearest(D: Matrix, groups: Indices, own: Indices, skips_copies: bool, nearest: Matrix) -> None:
+    """Lower `nearest`, after moving the pairs that do not count to infinity. D has a column for each query."""
+    for q in range(len(own)):
+        if 0 <= own[q] < len(D):
+            D[own[q], q] = np.inf
+    for n in range(len(D)):
+        group = np.uintp(groups[n])
+        for q in range(D.shape[1]):
+            if skips_copies:
+                D[n, q] = D[n, q] if D[n, q] else np.inf
+            nearest[group, q] = min(nearest[group, q], D[n, q])
+
+
+@kernel(inline=True)
+def _term(distance: float, nearest: float, rate: float) -> float:
+    return exp(rate * (nearest - distance) if distance < np.inf else -np.inf)
+
+
+@kernel
+def _add_kernels(
+    D: Matrix,
+    groups: Indices,
+    targets: Vector,
+    nearer: Matrix,
+    rates: Vector,
+    nearest: Matrix,
+    relative: Matrix,
+    weighted: Matrix,
+) -> None:
+    """Restate the sums so far relative to the `nearer` distances, and add the kernels of D."""
+    queries = D.shape[1]
+    for r in range(len(rates)):
+        rate = rates[r]
+        for j in range(len(nearest)):
+            for q in range(queries):
+                factor = _term(nearest[j, q], nearer[j, q], rate)
+                relative[r, j, q] *= factor
+                weighted[j, q] *= factor
+        for n in range(len(D)):
+            j, within_reach = np.uintp(groups[n]), 0
+            for q in range(queries):
+                within_reach += rate * (D[n, q] - nearer[j, q]) < _NEGLIGIBLE
+            if within_reach and len(targets):
+                for q in range(queries):
+                    term = _term(D[n, q], nearer[j, q], rate)
+                    relative[r, j, q] += term
+                    weighted[j, q] += term * targets[n]
+            elif within_reach:
+                for q in range(queries):
+                    relative[r, j, q] += _term(D[n, q], nearer[j, q], rate)
+    for j in range(len(nearest)):
+        for q in range(queries):
+            nearest[j, q] = nearer[j, q]

@@ -1,0 +1,91 @@
+"""Regressors that average the targets of nearby objects."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.frozen import lazy
+from prpy.algebra.mapping import Trained
+from prpy.algebra.options import Count, Positive
+from prpy.algebra.routines import trainable
+from prpy.classifiers.neighbours import require_neighbours
+from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.kernel_sums import Kernels, Sums
+from prpy.linalg.neighbours import Metric, Neighbours, Search
+
+__all__ = ["knnr", "ksmoothr"]
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourMean(Trained):
+    """The mean target of the k nearest training objects."""
+
+    data: Matrix
+    targets: Vector
+    k: int
+    metric: Metric
+
+    @lazy
+    def search(self) -> Search:
+        """The search among the training objects."""
+        return Search(self.data, self.metric)
+
+    def apply(self, X: Matrix) -> Matrix:
+        means = np.empty((len(X), 1))
+
+        def average(queries: Indices, found: Neighbours) -> None:
+            means[queries, 0] = np.einsum("ij->i", self.targets.take(found.rows)) / self.k
+
+        self.search.collect(average, self.k, X)
+        return means
+
+
+@trainable(role="regressor")
+def knnr(A: Dataset, k: Count = 3, metric: Metric = "euclidean") -> NeighbourMean:
+    """Nearest-neighbour regression: the mean target of the k nearest objects. Ties and `metric` are as for `knnc`.
+
+    Examples
+    --------
+    >>> +(prdataset([0.4]) * (gendatr([0, 1, 5], [10, 20, 90]) * knnr(2)))
+    array([[15.]])
+    """
+    require_neighbours("knnr", k, len(A))
+    assert A.targets is not None
+    return NeighbourMean(A.data, A.targets, k, metric)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMean(Trained):
+    """The mean of the training targets, weighted by a kernel."""
+
+    data: Matrix
+    targets: Vector
+    h: float
+
+    def apply(self, X: Matrix) -> Matrix:
+        means = np.empty((len(X), 1))
+
+        def average(queries: Indices, sums: Sums) -> None:
+            means[queries, 0] = sums.weighted[0] / sums.relative[0, 0]
+
+        deviation = np.array([self.h / math.sqrt(2)])
+        Kernels(self.data, targets=self.targets).collect(average, deviation, np.arange(len(X)), X)
+        return means
+
+
+@trainable(role="regressor")
+def ksmoothr(A: Dataset, h: Positive = 1) -> KernelMean:
+    """Kernel smoothing (Nadaraya and Watson): the mean of the targets, each weighted by exp(-distance**2 / h**2).
+
+    Far from the data it tends to the target of the nearest object.
+
+    Examples
+    --------
+    >>> +(prdataset([0.5, 1000]) * (gendatr([0, 1], [10, 20]) * ksmoothr))
+    array([[15.],
+           [20.]])
+    """
+    assert A.targets is not None
+    return KernelMean(A.data, A.targets, h)
