@@ -16,11 +16,13 @@ from prpy.classifiers.centroids import centroidc
 from prpy.classifiers.densities import knnm, parzenc, parzendc, parzenm, parzenml, testp
 from prpy.classifiers.discriminants import cnormc
 from prpy.classifiers.fisher import fisherc, polyc
+from prpy.classifiers.forest import randomforestc
 from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.neighbours import knnc, testk
+from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
 from prpy.clustering.means import dbi, prkmeans
 from prpy.combining.ensembles import adaboostc, baggingc, rsscc
 from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
@@ -65,7 +67,8 @@ from prpy.data.generators import (
     spirals,
 )
 from prpy.data.nearby import gendatk, gendatp
-from prpy.data.real import breast, digits, iris, wine
+from prpy.data.real import breast, digits, golf, iris, wine
+from prpy.data.rectangles import gendatrect
 from prpy.data.sampling import concat, gendat, seldat
 from prpy.data.streams import gendatdrift
 from prpy.evaluation.confusion import Confusion
@@ -104,6 +107,8 @@ __all__ = [
     "averagec",
     "baggingc",
     "breast",
+    "c45c",
+    "cartc",
     "centroidc",
     "classc",
     "classsizes",
@@ -115,6 +120,7 @@ __all__ = [
     "distm",
     "distmaha",
     "driftval",
+    "dtc",
     "fisherc",
     "fisherm",
     "fixed",
@@ -135,6 +141,7 @@ __all__ = [
     "gendatmm",
     "gendatp",
     "gendatr",
+    "gendatrect",
     "gendats",
     "gendatsinc",
     "gendatu",
@@ -151,6 +158,8 @@ __all__ = [
     "getprior",
     "getsize",
     "gettargets",
+    "golf",
+    "id3c",
     "invsigm",
     "iris",
     "klldc",
@@ -191,6 +200,7 @@ __all__ = [
     "proxm",
     "qdc",
     "quadrc",
+    "randomforestc",
     "randreset",
     "ridger",
     "rsquared",
@@ -208,12 +218,14 @@ __all__ = [
     "sink",
     "spirals",
     "stacked",
+    "stumpc",
     "surfaces",
     "testc",
     "testk",
     "testp",
     "testr",
     "trainable",
+    "treec",
     "udc",
     "votec",
     "wine",

@@ -1,4 +1,4 @@
-"""Small real datasets from the UCI Machine Learning Repository, read offline from scikit-learn's copies."""
+"""Small classic datasets. Those of the UCI Machine Learning Repository are read offline from scikit-learn's copies."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from prpy.algebra.dataset import Dataset
 from prpy.data.construct import prdataset
 
-__all__ = ["breast", "digits", "iris", "wine"]
+__all__ = ["breast", "digits", "golf", "iris", "wine"]
 
 
 def _load(name: str) -> Any:
@@ -60,3 +60,29 @@ def breast() -> Dataset:
     return prdataset(
         source.data, source.target_names[source.target], featlab=source.feature_names, name="Breast cancer"
     )
+
+
+def golf() -> Dataset:
+    """Fourteen days, and whether their weather suits a game (J. R. Quinlan). Outlook and Windy are categorical.
+
+    >>> golf()
+    Golf dataset, 14 by 4, 2 classes: 'NoPlay' (5), 'Play' (9)
+    """
+    days = [
+        ["sunny", 75, 70, "true", "Play"],
+        ["sunny", 80, 90, "true", "NoPlay"],
+        ["sunny", 85, 85, "false", "NoPlay"],
+        ["sunny", 72, 95, "false", "NoPlay"],
+        ["sunny", 69, 70, "false", "Play"],
+        ["overcast", 72, 90, "true", "Play"],
+        ["overcast", 83, 78, "false", "Play"],
+        ["overcast", 64, 65, "true", "Play"],
+        ["overcast", 81, 75, "false", "Play"],
+        ["rain", 71, 80, "true", "NoPlay"],
+        ["rain", 65, 70, "true", "NoPlay"],
+        ["rain", 75, 80, "false", "Play"],
+        ["rain", 68, 80, "false", "Play"],
+        ["rain", 70, 96, "false", "Play"],
+    ]
+    featlab = ["Outlook", "Temp", "Humidity", "Windy"]
+    return prdataset([day[:4] for day in days], [day[4] for day in days], featlab=featlab, name="Golf")

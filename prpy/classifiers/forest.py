@@ -1,0 +1,64 @@
+"""Random forests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Trained
+from prpy.algebra.options import Count
+from prpy.algebra.routines import trainable
+from prpy.algebra.seeds import Seed, child_seeds
+from prpy.classifiers.trees import category_counts, checked_nfeat
+from prpy.linalg.arrays import Indices, Matrix, Vector, require_memory
+from prpy.linalg.growth import grow_forest, pose
+from prpy.linalg.nodes import Nodes, gain_shares, vote_shares
+from prpy.linalg.splits import GINI
+
+__all__ = ["randomforestc"]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Trained):
+    """Trees that vote, one after another in the same arrays."""
+
+    nodes: Nodes
+    routes: Indices
+    starts: Indices  # where each tree's nodes and routes begin
+    shape: tuple[int, int]  # the numbers of features and of classes
+
+    def apply(self, X: Matrix) -> Matrix:
+        return vote_shares(X, self.nodes, self.routes, self.starts, self.shape[1])
+
+    @property
+    def importances(self) -> Vector:
+        """Each feature's share of the fall in Gini's index, over all trees."""
+        return gain_shares(self.nodes, self.shape[0])
+
+
+@trainable(role="classifier", raw=True)
+def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: Seed = None) -> Forest:
+    """Breiman's random forest: full Gini trees on bootstrap samples. The outputs are the shares of their votes.
+
+    Categories and missing values are taken as by `treec`, and priors are ignored. A node tries up to 63 thresholds for
+    a feature, spread over its own objects. `W.importances` has each feature's share of the fall in impurity.
+
+    Parameters
+    ----------
+    n
+        The number of trees.
+    nfeat
+        The number of features, drawn at random, among which each node chooses (default: the root of their number).
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> W = A * randomforestc(seed=1)
+    >>> A * W * testc, sorted(A.featlab[W.importances > 0.2].tolist())
+    (0.0, ['petal length', 'petal width'])
+    """
+    d, c = A.features.size, len(A.lablist)
+    nfeat = checked_nfeat(nfeat, A, "randomforestc") or round(d**0.5)
+    require_memory(float(n) * (len(A) + 50), f"A forest of {n:,} trees", "Use fewer trees.")
+    problem = pose(A.data, A.nlab, category_counts(A), np.ones(c), GINI, nfeat=nfeat, binned=True)
+    return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c))

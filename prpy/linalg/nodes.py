@@ -1,0 +1,96 @@
+"""A tree as flat arrays, and the way of objects down it."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import in_threads, tiles
+
+# The root is node 0. A node's children follow each other, and come after it.
+NODE = np.dtype(
+    [
+        ("threshold", "f8"),  # values up to this go to the first child
+        ("feature", "i4"),  # -1 in a leaf
+        ("first", "i4"),  # its first child
+        ("route", "i4"),  # for a categorical feature: its first row in `routes`, each a category's code and branch,
+        ("routes", "i4"),  # and the number of those rows
+        ("label", "i4"),
+        ("parent", "i4"),
+        ("gain", "f8"),  # summed over its objects
+    ]
+)
+Nodes: TypeAlias = NDArray[Any]
+
+
+def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> Indices:
+    """The node where each object ends: a leaf, or a node that asks for a value which is missing or new to it."""
+    ends, nodes, routes = np.empty(len(X), np.intp), frozen(nodes), frozen(routes)
+
+    def descend(rows: slice) -> None:
+        _descend(X[rows], nodes, routes, ends[rows], np.empty(rows.stop - rows.start, np.uint32))
+
+    in_threads(descend, tiles(len(X), 1, 1 << 12))
+    return ends
+
+
+def vote_shares(X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, classes: int) -> Matrix:
+    """The share of the trees that gives each label. Row t of `starts` tells where tree t's nodes and routes begin."""
+    nodes, routes, starts = frozen(nodes), frozen(routes), frozen(starts)
+
+    def fill(rows: Matrix, votes: Matrix) -> None:
+        votes[:] = 0
+        _vote(rows, nodes, routes, starts, np.empty(len(rows), np.intp), np.empty(len(rows), np.uint32), votes)
+        votes /= len(starts)
+
+    return by_rows(fill, X, classes, min(2048, (1 << 21) // len(starts)) * (X.shape[1] + classes))
+
+
+def gain_shares(nodes: Nodes, features: int) -> Vector:
+    """Each feature's share of what all splits gain."""
+    gains = np.bincount(nodes["feature"] + 1, nodes["gain"], features + 1)[1:]
+    return gains / (gains.sum() or 1)
+
+
+@kernel(inline=True)
+def category_branch(routes: Indices, start: int, count: int, code: float) -> int:
+    """The branch for a category, or -1, by bisection of the node's routes."""
+    while count > 1:
+        half = count >> 1
+        start += half * (routes[start + half, 0] <= code)
+        count -= half
+    return routes[start, 1] if routes[start, 0] == code else -1
+
+
+@kernel
+def _descend(X: Matrix, nodes: Nodes, routes: Indices, ends: Indices, moving: NDArray[np.uint32]) -> None:
+    """All objects take one step at a time. No step waits for the one before, so the processor overlaps them."""
+    for i in range(len(X)):
+        ends[i], moving[i] = 0, i
+    count = len(X)
+    while count and nodes[0].feature >= 0:
+        still = 0
+        for i in moving[:count]:
+            node = nodes[np.uintp(ends[i])]
+            value = X[i, np.uint32(node.feature)]
+            branch = np.intp(value > node.threshold)
+            if node.routes:
+                branch = category_branch(routes, node.route, node.routes, value)
+            if value == value and branch >= 0:
+                ends[i] = child = node.first + branch
+                moving[np.uintp(still)] = i
+                still += nodes[np.uintp(child)].feature >= 0
+        count = still
+
+
+@kernel
+def _vote(
+    X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, ends: Indices, moving: NDArray[np.uint32], votes: Matrix
+) -> None:
+    for t in range(len(starts)):
+        tree = nodes[starts[t, 0] :]
+        _descend(X, tree, routes[starts[t, 1] :], ends, moving)
+        for i in range(len(X)):
+            votes[i, tree[ends[i]].label] += 1
