@@ -44,6 +44,8 @@ class Affine(Trained):
         return A.with_data(affine.apply(source.data), self.origin and self.origin.outputs, self.link)
 
     def defer(self, A: Dataset) -> Dataset:
+        if A.chunks:
+            return A.chunks.through(self)
         if self.link is not Link.IDENTITY:
             return self.transform(A)
         affine, source = self._fused(A)

@@ -29,6 +29,7 @@ class Traits(NamedTuple):
     drops_objects: bool = False  # fixed: so it may not be chained
     handover: Hook = None  # trainable: (W, A) gives what the next stage trains on
     leave_one_out: Hook = None  # trainable: (A) gives the output for each object without it, or None
+    random: Hook = None  # trainable with a seed: whether these options draw anything
     takes: type | tuple[type, ...] | None = None  # sink: its operand, if that is no dataset
 
 
@@ -144,7 +145,9 @@ class Configurable(Frozen):
     @lazy
     def random(self) -> bool:
         """Whether running it twice may give two results."""
-        return self._options["seed"] is None if "seed" in self._options else any(m.random for m in self.mappings())
+        if "seed" not in self._options:
+            return any(mapping.random for mapping in self.mappings())
+        return self._options["seed"] is None and (not self.traits.random or self.traits.random(**self._options))
 
     @lazy
     def _expression(self) -> str:

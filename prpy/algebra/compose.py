@@ -94,7 +94,8 @@ class Stack(Composite):
                 f"The sizes of parallel, {list(self.sizes)}, add up to {sum(self.sizes)}, "
                 f"but this dataset has {counted(A.features.size, 'feature')}."
             )
-        return [Selected(A, np.arange(start, end)) for start, end in pairwise(accumulate(self.sizes, initial=0))]
+        runs = [np.arange(start, end) for start, end in pairwise(accumulate(self.sizes, initial=0))]
+        return [A.columns(run) if A.chunks else Selected(A, run) for run in runs]
 
     def _joined(self, texts: Iterable[str]) -> str:
         members = f"[{', '.join(texts)}]"
@@ -129,8 +130,8 @@ class UntrainedStack(Stack, Untrained):
         return TrainedStack(members, self.sizes)._with(title=self.title)
 
     def handover(self, W: Any, A: Dataset) -> Dataset:
-        outputs = map(_handover, self.parts, W.members, self.shares(A))
-        return Stacked(dict(zip(self.names, outputs, strict=True)))
+        outputs = dict(zip(self.names, map(_handover, self.parts, W.members, self.shares(A)), strict=True))
+        return A.chunks.stacked(outputs) if A.chunks else Stacked(outputs)
 
 
 class TrainedComposite(Composite, Trained):

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,6 +62,7 @@ class Dataset(Frozen):
     name: str | None = None
     given_rows: Indices | None = None  # where its rows stood before training skipped the unlabelled ones
     summarised = False  # whether moments are its cheapest route, or its only one
+    chunks: Any = None  # on Dask: the means to run a function on each run of rows
 
     __array_priority__ = 100  # array * dataset is a dataset
     __pandas_priority__ = 5000
@@ -182,6 +184,10 @@ class Dataset(Frozen):
         """Runs of rows with their `nlab`, for routines that can work in passes."""
         return Blocks([(self.data[rows], self.nlab[rows]) for rows in tiles(*self.shape, 1 << 18)])
 
+    def total(self, count: Callable[["Dataset"], Any]) -> Any:
+        """`count(self)`, for counts that add up over objects. On Dask it is summed over the chunks."""
+        return count(self)
+
     def sample(self) -> "Dataset":
         """One object, on which to try a mapping."""
         return self.take(slice(1))
@@ -225,6 +231,11 @@ class Dataset(Frozen):
     def without_empty_classes(self) -> "Dataset":
         """The same dataset, and the same summaries, with only the classes that occur."""
         return self._with(objects=self.objects.without_empty_classes()) if self.objects.has_empty_classes else self
+
+    def without_unlabelled(self) -> "Dataset":
+        """The objects that have a class."""
+        rows = np.flatnonzero(self.nlab >= 0)
+        return self.take(rows)._with(given_rows=rows)
 
     def take(self, rows: Indices | slice) -> "Dataset":
         """Some rows."""
@@ -284,6 +295,12 @@ class Dataset(Frozen):
         from prpy.algebra.convert import as_frame
 
         return as_frame(self)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the features, then the labels or targets, to a .csv, .tsv or .xlsx file for `prdataset.read`."""
+        from prpy.algebra.convert import write_table
+
+        write_table(self, path)
 
     def __repr__(self) -> str:
         text = f"{self.name + ' ' if self.name else ''}dataset, {len(self)} by {self.features.size}"

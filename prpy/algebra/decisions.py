@@ -73,6 +73,8 @@ def labeld(D: Dataset, thresh: float | None = None) -> Labels:
     >>> (np.array([5.0, 3.4, 1.5, 0.2]) * W * labeld).tolist()
     ['setosa']
     """
+    if D.chunks:
+        return D.chunks.array(labeld(thresh), object if thresh is not None else None)
     if D.members:
         return np.column_stack([labeld(member, thresh) for member in D.members.values()])
     if D.features.role == "regressor":

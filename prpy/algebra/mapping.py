@@ -166,6 +166,8 @@ class Trained(Mapping[Dataset]):
 
     def map(self, A: Dataset, deferred: bool = False) -> Dataset:
         """Check A, transform it, and note on the result that it came through here."""
+        if A.chunks:
+            return A.chunks.through(self)
         origin, transform = self.origin, self.defer if deferred else self.transform
         if origin is None:
             return transform(A)

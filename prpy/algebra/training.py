@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from prpy.algebra.compose import TrainedChain
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features, Role
@@ -23,8 +21,7 @@ def training_set(A: Dataset, name: str, role: Role | None, raw: bool = False) ->
         A.require_numbers(name)
     if 0 < objects.labelled < len(objects):
         warn(f"Training skips {counted(len(objects) - objects.labelled, 'unlabelled object')}.")
-        rows = np.flatnonzero(objects.nlab >= 0)
-        A = A.take(rows)._with(given_rows=rows)
+        A = A.without_unlabelled()
     A = A.without_empty_classes()
     if role == "classifier" or (role == "extractor" and objects.targets is None):
         require_classes(A, name)
