@@ -19,11 +19,14 @@ from prpy.classifiers.fisher import fisherc, polyc
 from prpy.classifiers.forest import randomforestc
 from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
-from prpy.classifiers.mixtures import gaussm
+from prpy.classifiers.mixtures import gaussm, mogc
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.neighbours import knnc, testk
 from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
+from prpy.clustering.dissimilarities import kcentres, modeseek
+from prpy.clustering.hierarchy import Dendrogram, hclust
 from prpy.clustering.means import dbi, prkmeans
+from prpy.clustering.relabelling import emclust
 from prpy.combining.ensembles import adaboostc, baggingc, rsscc
 from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
 from prpy.data.accessors import (
@@ -95,6 +98,7 @@ __all__ = [
     "Confusion",
     "Curve",
     "Dataset",
+    "Dendrogram",
     "Estimate",
     "Link",
     "Mapping",
@@ -121,6 +125,7 @@ __all__ = [
     "distmaha",
     "driftval",
     "dtc",
+    "emclust",
     "fisherc",
     "fisherm",
     "fixed",
@@ -159,9 +164,11 @@ __all__ = [
     "getsize",
     "gettargets",
     "golf",
+    "hclust",
     "id3c",
     "invsigm",
     "iris",
+    "kcentres",
     "klldc",
     "klm",
     "klms",
@@ -179,6 +186,8 @@ __all__ = [
     "meancov",
     "medianc",
     "minc",
+    "modeseek",
+    "mogc",
     "nbayesc",
     "nmc",
     "nmsc",

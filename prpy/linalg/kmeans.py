@@ -1,6 +1,7 @@
 """The one k-means: the best of some greedy k-means++ starts, which on many objects compete on a weighted sample."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -21,9 +22,18 @@ def k_means(X: Matrix, k: int, starts: int, max_iter: int, rng: np.random.Genera
         return Partition(clusters.ravel(), centres, True)
     cloud, size = Cloud(X, k), _SAMPLE_PER_CLUSTER * max(k, 8)
     if len(X) <= 2 * size:
-        return _best_start(cloud, k, starts, max_iter, rng)
-    centres = _best_start(_sample(cloud, k, size, rng), k, starts, max_iter, rng).centres
-    return lloyd(cloud, padded(centres, k), max_iter)
+        return _ranked_starts(cloud, k, starts, max_iter, rng)[0][1]
+    first, *others = _finalists(_ranked_starts(_sample(cloud, k, size, rng), k, starts, max_iter, rng))
+    if others:
+        race = (lloyd(cloud, padded(centres, k), max_iter, tolerance=1e-5) for centres in (first, *others))
+        first = min(race, key=cloud.scatter).centres
+    return lloyd(cloud, padded(first, k), max_iter)
+
+
+def _finalists(ranked: list[tuple[float, Partition]]) -> list[Matrix]:
+    """The centres of up to three different starts that are too close to tell apart on a sample."""
+    close = {f"{scatter:.6g}": result.centres for scatter, result in ranked if scatter <= 1.02 * ranked[0][0]}
+    return list(close.values())[:3]
 
 
 def padded(centres: Matrix, k: int) -> Matrix:
@@ -31,18 +41,21 @@ def padded(centres: Matrix, k: int) -> Matrix:
     return centres[np.arange(k) % len(centres)]
 
 
-def _best_start(cloud: Cloud, k: int, starts: int, max_iter: int, rng: np.random.Generator) -> Partition:
+def _ranked_starts(
+    cloud: Cloud, k: int, starts: int, max_iter: int, rng: np.random.Generator
+) -> list[tuple[float, Partition]]:
+    """The scatter and the result of each start, the best first."""
     trials = 2 + int(2 * math.log(k))
     draws, distances = rng.random((k, starts, trials)), SquaredDistances(cloud.X)
 
-    def best_of(group: slice) -> tuple[float, Partition]:
+    def run(group: slice) -> list[tuple[float, Partition]]:
         seeds = _spread_seeds(cloud, distances, draws[:, group])
-        partitions = (lloyd(cloud, cloud.X[rows], max_iter) for rows in seeds)
-        return min(((cloud.scatter(partition), partition) for partition in partitions), key=lambda pair: pair[0])
+        results = [lloyd(cloud, cloud.X[rows], max_iter) for rows in seeds]
+        return [(cloud.scatter(result), result) for result in results]
 
     groups = tiles(starts, trials * len(cloud.X), least=1)
-    results = in_threads(best_of, groups) if cloud.X.size * k > _THREADED_WORK else map(best_of, groups)
-    return min(results, key=lambda pair: pair[0])[1]
+    results = in_threads(run, groups) if cloud.X.size * k > _THREADED_WORK else map(run, groups)
+    return sorted(chain.from_iterable(results), key=lambda pair: pair[0])
 
 
 def _spread_seeds(cloud: Cloud, distances: SquaredDistances, draws: Matrix) -> Indices:
@@ -66,7 +79,7 @@ def _sample(cloud: Cloud, k: int, size: int, rng: np.random.Generator) -> Cloud:
     """About `size` objects, weighted to stand for all. Far objects are favoured, so that no small cluster is lost."""
     X, m = cloud.X, len(cloud.X)
     few = Cloud(X[rng.integers(m, size=size // 8)], k)
-    rough, clusters = _best_start(few, k, 1, 1, rng).centres, np.full(m, -1)
+    rough, clusters = _ranked_starts(few, k, 1, 1, rng)[0][1].centres, np.full(m, -1)
     cloud.reassign(rough, clusters)
     distances = own_distances(X, rough, clusters)
     chances = np.minimum(size / 2 * (distances / (distances.sum() or 1) + 1 / m), 1)

@@ -13,7 +13,6 @@ from prpy.linalg.threads import Blocks, checkpoint, in_threads, tiles
 
 Singles: TypeAlias = NDArray[np.float32]
 
-_TOLERANCE = 1e-6  # a smaller relative fall of the scatter ends the iteration
 _TILE_CELLS = 1 << 18
 _RUN = 256  # objects that the kernel screens at once
 _WEIGHT, _COUNT, _COST = -3, -2, -1  # the columns of a tally that follow the summed offsets from the centre
@@ -76,8 +75,11 @@ class Cloud:
         return tally
 
 
-def lloyd(cloud: Cloud, start: Matrix, max_iter: int) -> Partition:
-    """From those centres, assign objects and take means in turn. A cluster stays empty only for want of objects."""
+def lloyd(cloud: Cloud, start: Matrix, max_iter: int, tolerance: float = 1e-6) -> Partition:
+    """Assign objects and take means in turn, until the scatter falls by less than that share.
+
+    A cluster that falls empty starts afresh, and is dropped only if there are too few distinct objects.
+    """
     centres, clusters = np.array(start), np.full(len(cloud.X), -1)
     weights, counts = np.zeros(len(centres)), np.zeros(len(centres))
     scatter, converged = 0.0, False
@@ -86,7 +88,7 @@ def lloyd(cloud: Cloud, start: Matrix, max_iter: int) -> Partition:
         fall, empty = _move_centres(centres, weights, counts, cloud.reassign(centres, clusters))
         scatter -= fall
         refilled = empty and _refill(cloud, centres, clusters, np.flatnonzero(counts == 0))
-        if converged := iteration > 0 and not refilled and fall <= max(_TOLERANCE * scatter, 0):
+        if converged := iteration > 0 and not refilled and fall <= max(tolerance * scatter, 0):
             break
     if empty:
         clusters, centres = np.cumsum(counts > 0)[clusters] - 1, centres[counts > 0]

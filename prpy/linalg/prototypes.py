@@ -46,10 +46,15 @@ def seek_modes(D: Matrix, k: int) -> Prototypes:
 
     radii = np.concatenate(in_threads(radii_of, runs))
     in_threads(lambda rows: _point_uphill(D, k, radii, rows.start, rows.stop, pointers), runs)
-    for _ in range(m.bit_length()):  # each round doubles the steps taken
-        pointers = pointers[pointers]
-    centres, clusters = np.unique(pointers, return_inverse=True)
+    centres, clusters = np.unique(roots(pointers), return_inverse=True)
     return Prototypes(clusters, centres)
+
+
+def roots(parents: Indices) -> Indices:
+    """For each node of a forest, the ancestor that is its own parent."""
+    for _ in range(len(parents).bit_length()):  # each round doubles the steps taken
+        parents = parents[parents]
+    return parents
 
 
 @kernel
