@@ -21,6 +21,7 @@ from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm, mogc
 from prpy.classifiers.multiclass import mclassc
+from prpy.classifiers.naive import naivebc
 from prpy.classifiers.neighbours import knnc, testk
 from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
 from prpy.clustering.dissimilarities import kcentres, modeseek
@@ -80,8 +81,10 @@ from prpy.evaluation.drift import driftval
 from prpy.evaluation.measures import testc
 from prpy.evaluation.regression import rsquared, testr
 from prpy.evaluation.results import Comparison, Estimate
+from prpy.features.categorical import cat2real
 from prpy.features.distances import distm, distmaha
 from prpy.features.elementwise import invsigm, normm, sigm
+from prpy.features.missing import misval
 from prpy.features.polynomials import cmapm, polym
 from prpy.features.projections import fisherm, klm, klms, pcam
 from prpy.features.proximity import proxm
@@ -113,6 +116,7 @@ __all__ = [
     "breast",
     "c45c",
     "cartc",
+    "cat2real",
     "centroidc",
     "classc",
     "classsizes",
@@ -186,8 +190,10 @@ __all__ = [
     "meancov",
     "medianc",
     "minc",
+    "misval",
     "modeseek",
     "mogc",
+    "naivebc",
     "nbayesc",
     "nmc",
     "nmsc",

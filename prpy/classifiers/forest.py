@@ -9,7 +9,8 @@ from prpy.algebra.mapping import Trained
 from prpy.algebra.options import Count
 from prpy.algebra.routines import trainable
 from prpy.algebra.seeds import Seed, child_seeds
-from prpy.classifiers.trees import category_counts, checked_nfeat
+from prpy.classifiers.trees import checked_nfeat
+from prpy.features.categorical import category_counts
 from prpy.linalg.arrays import Indices, Matrix, Vector, require_memory
 from prpy.linalg.growth import grow_forest, pose
 from prpy.linalg.nodes import Nodes, gain_shares, vote_shares
@@ -60,5 +61,5 @@ def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: 
     d, c = A.features.size, len(A.lablist)
     nfeat = checked_nfeat(nfeat, A, "randomforestc") or round(d**0.5)
     require_memory(float(n) * (len(A) + 50), f"A forest of {n:,} trees", "Use fewer trees.")
-    problem = pose(A.data, A.nlab, category_counts(A), np.ones(c), GINI, nfeat=nfeat, binned=True)
+    problem = pose(A.data, A.nlab, category_counts(A.features), np.ones(c), GINI, nfeat=nfeat, binned=True)
     return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c))

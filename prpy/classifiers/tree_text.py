@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from prpy.algebra.features import Features
+from prpy.features.categorical import feature_names
 from prpy.formats.tables import Cells, Tabular
 from prpy.linalg.arrays import Indices, Labels
 from prpy.linalg.nodes import Nodes
@@ -83,13 +84,6 @@ def walk(
         if f >= 0 and level != depth:
             branches = enumerate(_conditions(node, routes, names[f], features.categories_of(f)), int(node["first"]))
             pending += reversed([(child, level + 1, here, condition) for child, condition in branches])
-
-
-def feature_names(features: Features) -> list[str]:
-    """Each feature's own name, or else its number."""
-    if features.labels is not None and features.named:
-        return features.labels.tolist()
-    return [f"feature {f}" for f in range(features.size)]
 
 
 def _conditions(node: Any, routes: Indices, name: str, categories: Labels | None) -> list[Condition]:

@@ -17,6 +17,7 @@ from prpy.algebra.seeds import Seed, as_seed
 from prpy.classifiers import tree_text
 from prpy.classifiers.pruning import chi_squared, pessimistic, pruned, reduced_error
 from prpy.classifiers.tree_text import Splits, TreeNode
+from prpy.features.categorical import category_counts, feature_names
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.growth import Grower, Grown, pose
 from prpy.linalg.nodes import Nodes, end_nodes, gain_shares
@@ -98,7 +99,7 @@ class Tree(Trained):
         if node not in inner:
             others = f"The nodes that do are {listing(inner)}" if len(inner) else "This tree is a single leaf"
             raise ValueError(f"There is no node {node} that splits. {others}.")
-        names, split, gains, informations = tree_text.feature_names(inputs), {}, {}, {}
+        names, split, gains, informations = feature_names(inputs), {}, {}, {}
         for f, (gain, information, value) in enumerate(self.candidates[np.searchsorted(inner, node)].tolist()):
             if gain > -np.inf:
                 numeric = inputs.categories_of(f) is None
@@ -122,14 +123,6 @@ class Tree(Trained):
         return "\n".join([f"{self!r}, {self.leaves:,} {'leaf' if self.leaves == 1 else 'leaves'}", *lines])
 
 
-def category_counts(A: Dataset) -> Indices:
-    """How many categories each feature has: 0 if it is numeric."""
-    counts = np.zeros(A.features.size, np.intp)
-    for f, categories in enumerate(A.features.categories or ()):
-        counts[f] = 0 if categories is None else len(categories)
-    return counts
-
-
 def checked_nfeat(nfeat: int | None, A: Dataset, who: str) -> int | None:
     """No more features can be drawn than there are."""
     if nfeat is not None and nfeat > A.features.size:
@@ -138,7 +131,7 @@ def checked_nfeat(nfeat: int | None, A: Dataset, who: str) -> int | None:
 
 
 def _grow(A: Dataset, crit: str, weights: Vector, depth: int | None, nfeat: int | None = None, seed: int = 0) -> Grown:
-    problem = pose(A.data, A.nlab, category_counts(A), weights, _IMPURITIES[crit], crit == "igr", nfeat, depth)
+    problem = pose(A.data, A.nlab, category_counts(A.features), weights, _IMPURITIES[crit], crit == "igr", nfeat, depth)
     nodes, routes, counts, candidates = Grower(problem).grow(seed)
     return Grown(nodes.copy(), routes.copy(), counts.copy(), candidates[nodes["feature"] >= 0])
 

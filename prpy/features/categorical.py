@@ -1,0 +1,73 @@
+"""Numbers from categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.features import Features
+from prpy.algebra.mapping import Trained
+from prpy.algebra.routines import trainable
+from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen
+
+__all__ = ["cat2real"]
+
+
+def feature_names(features: Features) -> list[str]:
+    """Each feature's own name, or else its number."""
+    if features.labels is not None and features.named:
+        return features.labels.tolist()
+    return [f"feature {f}" for f in range(features.size)]
+
+
+def category_counts(features: Features) -> Indices:
+    """How many categories each feature has: 0 if it is numeric."""
+    counts = np.zeros(features.size, np.intp)
+    for f, categories in enumerate(features.categories or ()):
+        counts[f] = 0 if categories is None else len(categories)
+    return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Indicators(Trained):
+    """Each output copies a numeric feature, or tells whether a categorical one has a certain value."""
+
+    sources: Indices  # each output's feature
+    codes: Indices  # and its category, or -1 for a copy
+
+    def apply(self, X: Matrix) -> Matrix:
+        def fill(rows: Matrix, out: Matrix) -> None:
+            values = rows.take(self.sources, axis=1)
+            out[:] = np.where(self.codes < 0, values, values == self.codes)
+
+        return by_rows(fill, X, len(self.sources))
+
+    def describe(self, A: Dataset) -> Features:
+        if not A.features.categories:
+            return A.features
+        names, categories = feature_names(A.features), A.features.categories
+        labels = [
+            names[f] if (own := categories[f]) is None else f"{names[f]}={own[code]}"
+            for f, code in zip(self.sources.tolist(), self.codes.tolist(), strict=True)
+        ]
+        return Features(len(labels), frozen(np.array(labels)))
+
+
+@trainable(role="transform", raw=True)
+def cat2real(A: Dataset) -> Indicators:
+    """Replace each categorical feature by a column for each category, which is 1 for its objects and 0 for the others.
+
+    Training remembers the categories, so that a test set gets the same columns. A category that is missing or new
+    has 0 in all of them. Numeric features stay as they are.
+
+    Examples
+    --------
+    >>> A = golf()
+    >>> B = A * (A * cat2real)
+    >>> B.featlab.tolist()
+    ['Outlook=overcast', 'Outlook=rain', 'Outlook=sunny', 'Temp', 'Humidity', 'Windy=false', 'Windy=true']
+    >>> +B[0]
+    array([[ 0.,  0.,  1., 75., 70.,  0.,  1.]])
+    """
+    codes = [np.arange(count) if count else np.array([-1]) for count in category_counts(A.features)]
+    return Indicators(np.repeat(np.arange(len(codes)), list(map(len, codes))), np.concatenate(codes))

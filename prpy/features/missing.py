@@ -1,0 +1,121 @@
+"""Dropping or filling in missing values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from prpy.algebra.affine import Columns
+from prpy.algebra.dataset import Dataset, column_positions
+from prpy.algebra.features import Features
+from prpy.algebra.mapping import Trained
+from prpy.algebra.options import Rule
+from prpy.algebra.routines import fixed, trainable
+from prpy.linalg.arrays import Mask, Matrix, Vector
+
+__all__ = ["misval"]
+
+How = (
+    Literal["remove", "f-remove", "mean", "median", "majority"] | Annotated[float, Rule("a finite number", np.isfinite)]
+)
+Chosen = int | str | Sequence[int] | Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Filling(Trained):
+    """Puts a value of each feature's own in the place of a missing one."""
+
+    values: Vector  # for a categorical feature a category's number; NaN for a feature that is left as it is
+
+    def apply(self, X: Matrix) -> Matrix:
+        return np.where(np.isfinite(X) | np.isnan(self.values), X, self.values)
+
+    def describe(self, A: Dataset) -> Features:
+        return A.features
+
+
+def _variant(how: Any, **_: Any) -> Any:
+    return misval if how == "remove" else _learn if isinstance(how, str) else _fill
+
+
+@fixed(raw=True, drops_objects=True, variant=_variant)
+def misval(A: Dataset, how: How = "remove", features: Chosen = None) -> Dataset:
+    """Deal with missing values: NaN, None and infinities.
+
+    Parameters
+    ----------
+    how
+        'remove' drops the objects that have one, and a number fills in itself; these need no training.
+        The others are trained, so that test objects get what the training set had: 'f-remove' drops the features that
+        have one; 'mean', 'median' and 'majority' fill in that statistic of the feature's known values. A categorical
+        feature always gets its most common category, also in the place of one that is new.
+    features
+        The features to deal with, by number or name (default: all).
+
+    Examples
+    --------
+    >>> A = prdataset([[1, 10], [None, 20], [5, 60]])
+    >>> len(A * misval)
+    2
+    >>> +(np.array([np.nan, np.inf]) * (A * misval("mean")))
+    array([[ 3., 30.]])
+    """
+    complete = ~_missing(A, features).any(axis=1)
+    return A if complete.all() else A[complete]
+
+
+@fixed(name="misval", raw=True, variant=_variant)
+def _fill(A: Dataset, how: How = "remove", features: Chosen = None) -> Dataset:
+    missing = _missing(A, features)
+    for f in A.features.categorical():
+        if missing[:, f].any():
+            raise ValueError(
+                f"misval cannot fill in the number {how}, because {A.features.title(f)} is categorical. "
+                f"Use misval('majority'), or name the numeric features: misval({how}, features=[...])."
+            )
+    return A.with_data(np.where(missing, float(how), A.data), A.features)
+
+
+@trainable(name="misval", role="transform", raw=True, variant=_variant)
+def _learn(A: Dataset, how: How = "remove", features: Chosen = None) -> Trained:
+    if how == "f-remove":
+        complete = np.flatnonzero(~_missing(A, features).any(axis=0))
+        if len(complete) == 0:
+            raise ValueError(
+                "Every feature has a missing value, so misval('f-remove') leaves none. Use misval('mean')."
+            )
+        return Columns(complete)
+    values = np.full(A.features.size, np.nan)
+    for f in np.flatnonzero(_chosen(A, features)).tolist():
+        column = A.data[:, f].copy()
+        known = column[np.isfinite(column)]
+        if len(known) == 0:
+            raise ValueError(
+                f"misval cannot fill in {A.features.title(f)}, which has no known value. "
+                f"Drop it first: misval('f-remove', [{f}]) * misval({how!r})."
+            )
+        values[f] = _STATISTICS[how if A.features.categories_of(f) is None else "majority"](known)
+    return Filling(values)
+
+
+def _mean(known: Vector) -> float:
+    return known[0] + (known - known[0]).mean()  # so that a constant feature stays exactly constant
+
+
+def _majority(known: Vector) -> float:
+    values, counts = np.unique(known, return_counts=True)
+    return values[counts.argmax()]
+
+
+_STATISTICS: dict[Any, Callable[[Vector], Any]] = {"mean": _mean, "median": np.median, "majority": _majority}
+
+
+def _chosen(A: Dataset, features: Chosen) -> Mask:
+    chosen = np.zeros(A.features.size, bool)
+    chosen[slice(None) if features is None else column_positions(features, A.features)] = True
+    return chosen
+
+
+def _missing(A: Dataset, features: Chosen) -> Mask:
+    return ~np.isfinite(A.data) & _chosen(A, features)
