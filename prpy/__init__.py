@@ -93,6 +93,7 @@ from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
 from prpy.plotting.boundaries import plotc, surfaces
 from prpy.plotting.scatter import scatterd
+from prpy.regression.kernels import gpr, pinvr, svmr
 from prpy.regression.linear import lassor, linearr, plsr, ridger
 from prpy.regression.local import knnr, ksmoothr
 
@@ -168,6 +169,7 @@ __all__ = [
     "getsize",
     "gettargets",
     "golf",
+    "gpr",
     "hclust",
     "id3c",
     "invsigm",
@@ -205,6 +207,7 @@ __all__ = [
     "parzenml",
     "pcam",
     "pcldc",
+    "pinvr",
     "plotc",
     "plsr",
     "polyc",
@@ -235,6 +238,7 @@ __all__ = [
     "stacked",
     "stumpc",
     "surfaces",
+    "svmr",
     "testc",
     "testk",
     "testp",

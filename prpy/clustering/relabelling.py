@@ -1,13 +1,15 @@
 """Clustering with any classifier as the model of a cluster."""
 
+from typing import Any
+
 import numpy as np
 
+from prpy.algebra.convert import as_dataset
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.decisions import labeld
 from prpy.algebra.mapping import Untrained
 from prpy.algebra.objects import Objects
-from prpy.algebra.options import Count
-from prpy.algebra.routines import sink
+from prpy.algebra.options import Count, checks_options
 from prpy.algebra.seeds import Seed, generator
 from prpy.classifiers.centroids import check_cluster_count
 from prpy.classifiers.means import nmc
@@ -21,8 +23,8 @@ __all__ = ["emclust"]
 _MOST_ROUNDS = 50
 
 
-@sink
-def emclust(A: Dataset, classifier: Untrained = nmc, n: Count | None = None, seed: Seed = None) -> Indices:
+@checks_options
+def emclust(A: Any, classifier: Untrained = nmc, n: Count | None = None, seed: Seed = None) -> Indices:
     """Each object's cluster, from 0: train a classifier on the clusters and let it relabel them, until they are stable.
 
     With `nmc` this is k-means; `qdc` finds ellipses. The priors are the clusters' frequencies in each round.
@@ -39,6 +41,7 @@ def emclust(A: Dataset, classifier: Untrained = nmc, n: Count | None = None, see
     >>> emclust(prdataset([0, 1, 2, 10, 11], ["a", "a", "b", "b", "b"]), nmc)
     array([0, 0, 0, 1, 1])
     """
+    A = as_dataset(A, copy=False)
     A.require_numbers("emclust")
     if n is None and A.objects.labelled:
         clusters = A.without_empty_classes().nlab
