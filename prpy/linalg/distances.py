@@ -48,10 +48,15 @@ def squared_distances(X: Matrix, Y: Matrix | None = None) -> Matrix:
     return D
 
 
-def power_sums(X: Matrix, Y: Matrix, p: float) -> Matrix:
+class PowerSums:
     """The sums of abs(x - y)**p over the features; for p = 0, the number of features that differ."""
-    columns = frozen(Y.T)
-    return by_rows(lambda rows, out: _sum_powers(rows, columns, float(p), out), frozen(X), len(Y))
+
+    def __init__(self, Y: Matrix, p: float) -> None:
+        self.columns, self.p = frozen(Y.T), float(p)
+
+    def fill(self, X: Matrix, out: Matrix) -> None:
+        """Write those from the rows of X to `out`."""
+        _sum_powers(frozen(X), self.columns, self.p, out)
 
 
 @kernel

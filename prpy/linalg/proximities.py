@@ -1,11 +1,17 @@
 """The one evaluator of kernels and other proximities."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from prpy.linalg.arrays import Matrix
-from prpy.linalg.distances import power_sums, squared_distances
+from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
+from prpy.linalg.distances import PowerSums, SquaredDistances
+from prpy.linalg.exp import exp
+from prpy.linalg.jit import kernel
 from prpy.linalg.products import product
 from prpy.linalg.scores import sigmoid
+from prpy.linalg.threads import in_threads, tiles
 
 KINDS = {
     "d": "distance",
@@ -20,34 +26,162 @@ KINDS = {
     "n": "ndiff",
     "g": "hellinger",
 }
+_DISSIMILARITIES = "dmcong"
+_RUN = 512  # a weighted sum takes this many of its terms at a time
+
+
+class Evaluator:
+    """The proximities to the rows of Y, for one tile of objects after another. `kind` is a letter of `KINDS`."""
+
+    def __init__(self, Y: Matrix, kind: str, p: float) -> None:
+        self.kind, self.p, self.size = kind, float(p), len(Y)
+        Y = self._prepared(Y)
+        if kind in "derg":
+            self.measure = SquaredDistances(Y).fill
+        elif kind in "mcn":
+            self.measure = PowerSums(Y, p if kind == "m" else kind == "c").fill
+        else:
+            self.measure = _Products(Y).fill
+
+    def __call__(self, X: Matrix) -> Matrix:
+        """A row of proximities for each row of X."""
+        return by_rows(self.fill, X, self.size)
+
+    def fill(self, X: Matrix, out: Matrix) -> None:
+        """Write the proximities of the rows of X to `out`, finishing each tile while it is in the cache."""
+        self.measure(self._prepared(X), out)
+        p = self.p
+        match self.kind:
+            case "r":
+                _decay(out, -1 / p / p)
+            case "e":
+                _decay(np.sqrt(out, out=out), -1 / p)
+            case "d":
+                _raise(out, 0.0, p / 2)
+            case "g":
+                _raise(out, 0.0, 0.5)
+            case "m":
+                _raise(out, 0.0, 1 / p)
+            case "p" | "h":
+                _raise(out, float(self.kind == "p"), p)
+            case "s":
+                out[:] = sigmoid(out / p)
+            case "o":
+                np.maximum(np.subtract(1, out, out=out), 0, out=out)
+
+    def _prepared(self, X: Matrix) -> Matrix:
+        if self.kind == "g" and X.min(initial=0) < 0:
+            raise ValueError("The hellinger distance needs values from 0 up. Use another kind, such as 'd'.")
+        return np.sqrt(X) if self.kind == "g" else unit_rows(X) if self.kind == "o" else X
+
+
+class _Products:
+    def __init__(self, Y: Matrix) -> None:
+        self.columns = frozen(Y.T)
+
+    def fill(self, X: Matrix, out: Matrix) -> None:
+        np.matmul(X, self.columns, out=out)
 
 
 def proximities(X: Matrix, Y: Matrix, kind: str, p: float) -> Matrix:
     """The proximity of each row of X to each row of Y. `kind` is a letter of `KINDS`."""
-    match kind:
-        case "d":
-            return squared_distances(X, Y) ** (p / 2)
-        case "e":
-            return np.exp(np.sqrt(squared_distances(X, Y)) / -p)
-        case "r":
-            return np.exp(squared_distances(X, Y) / -(p**2))
-        case "m":
-            return power_sums(X, Y, p) ** (1 / p)
-        case "c" | "n":
-            return power_sums(X, Y, kind == "c")
-        case "p" | "h":
-            products = product(X, Y.T) + (kind == "p")
-            return products**p if p % 1 == 0 else np.sign(products) * abs(products) ** p
-        case "s":
-            return sigmoid(product(X, Y.T) / p)
-        case "o":
-            return np.maximum(1 - product(unit_rows(X), unit_rows(Y).T), 0)
-    if min(X.min(initial=0), Y.min(initial=0)) < 0:
-        raise ValueError("The hellinger distance needs values from 0 up. Use another kind, such as 'd'.")
-    return np.sqrt(squared_distances(np.sqrt(X), np.sqrt(Y)))
+    return Evaluator(Y, kind, p)(X)
+
+
+class Kernel(NamedTuple):
+    """A proximity as the kernel of a support vector machine. A dissimilarity serves with its sign turned."""
+
+    kind: str
+    p: float
+
+    @property
+    def sign(self) -> float:
+        """What the proximity is multiplied by."""
+        return -1.0 if self.kind in _DISSIMILARITIES else 1.0
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is x.y, but for a constant."""
+        return self.kind in "ph" and self.p == 1
+
+    def matrix(self, X: Matrix) -> Matrix:
+        """Its values between all rows of X."""
+        K = proximities(X, X, *self)
+        return K if self.sign > 0 else np.negative(K, out=K)
+
+    def magnitudes(self, X: Matrix) -> Vector:
+        """How large its values are for each object, and at least as large as for a typical one."""
+        if self.kind in "reson":
+            return np.ones(len(X))
+        squares = np.einsum("ij,ij->i", X, X)
+        typical = np.partition(squares, len(X) // 2)[len(X) // 2] or squares.mean()
+        power = self.p if self.kind in "ph" else self.p / 2 if self.kind == "d" else 0.5
+        with np.errstate(over="ignore"):
+            return (np.maximum(squares, typical) + (self.kind == "p")) ** power
+
+    def sums(self, X: Matrix, Y: Matrix, coefficients: Matrix) -> Matrix:
+        """kernel(X, Y) @ coefficients, without that matrix. Each column of coefficients must sum to 0."""
+        if self.linear:
+            return product(X, Y.T @ coefficients)
+        return KernelSums(self, Y, coefficients)(X)
+
+
+class KernelSums:
+    """x -> kernel(x, Y) @ coefficients, in tiles that stay in the cache however many rows Y has."""
+
+    def __init__(self, kernel: Kernel, Y: Matrix, coefficients: Matrix) -> None:
+        runs = tiles(len(Y), 1, _RUN) if len(Y) else []
+        self.terms = [(Evaluator(Y[run], *kernel), kernel.sign * coefficients[run]) for run in runs]
+        self.width = coefficients.shape[1]
+
+    def __call__(self, X: Matrix) -> Matrix:
+        out = np.zeros((len(X), self.width))
+
+        def add(rows: slice) -> None:
+            for evaluator, coefficients in self.terms:
+                values = np.empty((rows.stop - rows.start, evaluator.size))
+                evaluator.fill(X[rows], values)
+                out[rows] += values @ coefficients
+
+        in_threads(add, tiles(len(X), self.terms[0][0].size if self.terms else 1))
+        return out
 
 
 def unit_rows(X: Matrix) -> Matrix:
     """Each row divided by its length. A row of zeros stays as it is."""
     lengths = np.linalg.norm(X, axis=1, keepdims=True)
     return X / np.where(lengths > 0, lengths, 1)
+
+
+def _raise(values: Matrix, shift: float, power: float) -> None:
+    """Replace each value v by (v + shift)**power. Under a fractional power a negative base keeps its sign."""
+    if shift or power != 1:
+        _raise_all(values.reshape(-1), shift, power)
+
+
+@kernel
+def _raise_all(values: Vector, shift: float, power: float) -> None:
+    if power == 0.5:  # the common powers have loops of their own, because a general one does not vectorise
+        for n in range(len(values)):
+            values[n] = math.copysign(math.sqrt(abs(values[n] + shift)), values[n] + shift)
+    elif power < 16 and power % 1 == 0:
+        bits = int(power)
+        for n in range(len(values)):
+            base, result = values[n] + shift, 1.0
+            for bit in range(4):
+                result *= base if bits >> bit & 1 else 1.0
+                base *= base
+            values[n] = result
+    else:
+        odd = power % 2 != 0
+        for n in range(len(values)):
+            result = abs(values[n] + shift) ** power
+            values[n] = math.copysign(result, values[n] + shift) if odd else result
+
+
+@kernel
+def _decay(distances: Matrix, rate: float) -> None:
+    values = distances.reshape(distances.size)
+    rate = max(rate, -1e308)  # or a distance of 0 would give NaN
+    for n in range(len(values)):
+        values[n] = exp(rate * values[n])

@@ -1,0 +1,279 @@
+"""Sequential minimal optimisation, for support vector problems whose kernel matrix K is at hand.
+
+With y = +1 or -1 and beta = y * alpha, the C-SVM minimises beta.K.beta / 2 - y.beta, where each beta stays within its
+bounds and their sum stays 0. The nu-SVM drops the term y.beta, and keeps the sum within each class instead. The
+residual is minus the gradient. The optimum is reached when, within each group of constant sum, no beta that can
+rise has a higher residual than one that can fall.
+
+A problem's state is a matrix with a column for each object and the rows BETA, RESIDUAL, LOW and HIGH.
+"""
+
+import math
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.jit import kernel
+
+BETA, RESIDUAL, LOW, HIGH = range(4)
+TOLERANCE = 1e-3  # in units of the margin
+
+_BURST = 1 << 26  # the work, in cells visited, after which a kernel returns to Python: a tenth of a second or less
+_MOST_FREE = 1200  # the largest Newton step that fits in about one burst
+_RIDGE = 1e-13  # just above the rounding errors of a Cholesky factor
+_PLACE = (1 << 20) - 1  # the low bits of a key, which hold a position
+_NOTHING = -(1 << 63)
+
+
+@kernel
+def advance(
+    K: Matrix, rows: Indices, starts: Indices, state: Matrix, nu: bool, least_gap: float, allowance: Indices, p: int
+) -> int:
+    """Work for one burst on the problems from p on, and return the first that is unfinished.
+
+    Problem p has the columns starts[p]:starts[p + 1] of `state`, for the objects that `rows` places in K, in
+    rising order. It ends when it is solved or has used up its `allowance` of work.
+    """
+    work = 0
+    while p < len(allowance):
+        start, n = starts[p], starts[p + 1] - starts[p]
+        own = K
+        if n < len(K):
+            own = np.empty((n, n))
+            for a in range(n):
+                source, places = K[rows[start + a]], rows[start : start + n]
+                for b in range(n):
+                    own[a, b] = source[np.uintp(places[b])]
+        end = start + n
+        beta, residual = state[BETA, start:end], state[RESIDUAL, start:end]
+        used = _descend(own, beta, residual, state[LOW, start:end], state[HIGH, start:end], nu, least_gap)
+        allowance[p] -= used
+        work += used + n * n
+        p += used < _BURST or allowance[p] <= 0
+        if work >= _BURST:
+            break
+    return p
+
+
+@kernel
+def standings(state: Matrix, starts: Indices, nu: bool, least_gap: float) -> Matrix:
+    """For each problem its gap, the gap that would do, its bias, and its margin: what `y * output` is on the margin."""
+    out = np.empty((4, len(starts) - 1))
+    for p in range(len(starts) - 1):
+        start, end = starts[p], starts[p + 1]
+        beta, residual = state[BETA, start:end], state[RESIDUAL, start:end]
+        low, high = state[LOW, start:end], state[HIGH, start:end]
+        _, out[0, p], out[1, p], first, second = _worst(beta, residual, low, high, nu, least_gap)
+        first_sum = second_sum = first_count = second_count = 0.0
+        for t in range(len(beta)):
+            if low[t] < beta[t] < high[t]:
+                if nu and high[t] == 0:
+                    second_sum, second_count = second_sum + residual[t], second_count + 1
+                else:
+                    first_sum, first_count = first_sum + residual[t], first_count + 1
+        first = first_sum / first_count if first_count else first
+        second = second_sum / second_count if second_count else second
+        out[2, p], out[3, p] = ((first + second) / 2, (second - first) / 2) if nu else (first, 1.0)
+    return out
+
+
+@kernel
+def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float) -> int:
+    """Move pairs until the problem is solved or the burst is over, and return the work done.
+
+    Pairs alone zigzag for millions of steps if K is ill-conditioned, as it is for features in unlike units. So once a
+    problem proves hard, half of the work goes into Newton steps, which do not mind that.
+    """
+    n = len(beta)
+    diagonal = np.empty(n)
+    for t in range(n):
+        diagonal[t] = K[t, t]
+    work, newton_at = 0, n * (n + 64)
+    while work < _BURST:
+        i, gap, goal, _, _ = _worst(beta, residual, low, high, nu, least_gap)
+        if not gap > goal:
+            break
+        j = _partner(K[i], diagonal, beta, residual, low, high, nu, i)
+        step = (residual[i] - residual[j]) / _curvature(diagonal[i], diagonal[j], K[i, j])
+        step = min(step, high[i] - beta[i], beta[j] - low[j])
+        beta[i], beta[j] = _moved(beta[i], step, low[i], high[i]), _moved(beta[j], -step, low[j], high[j])
+        for t in range(n):
+            residual[t] -= step * (K[np.uintp(i), t] - K[np.uintp(j), t])
+        work += n + 64
+        if work >= newton_at:
+            free = 0
+            for t in range(n):
+                free += (low[t] < beta[t]) & (beta[t] < high[t])
+            affordable = free <= _MOST_FREE and free**3 // 32 <= work
+            spent = _newton(K, beta, residual, low, high, nu, free) if affordable else 0
+            work += spent
+            newton_at = work + spent + 4 * (n + 64)
+    return work
+
+
+@kernel(inline=True)
+def _curvature(own: float, other: float, product: float) -> float:
+    """Of the objective along a pair. It is kept above 0, for equal objects and for kernels that are not definite."""
+    return max(own + other - 2 * product, 1e-15 * abs(own) + 1e-100)
+
+
+@kernel(inline=True)
+def _moved(beta: float, step: float, low: float, high: float) -> float:
+    """beta + step, but exactly on a bound that it reaches but for rounding."""
+    slack = 1e-14 * abs(step)
+    return high if step >= high - beta - slack else low if step <= low - beta + slack else beta + step
+
+
+@kernel(inline=True)
+def _key(value: float, place: int) -> int:
+    """An integer that sorts like `value` and ends in `place`: a maximum vectorises, where an arg-max does not."""
+    bits = np.float64(value).view(np.int64)
+    return ((bits ^ ((bits >> 63) & ~_NOTHING)) | _PLACE) - place
+
+
+@kernel(inline=True)
+def _place(key: int) -> int:
+    return _PLACE - (key & _PLACE)
+
+
+@kernel
+def _worst(
+    beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float
+) -> tuple[int, float, float, float, float]:
+    """The object that should rise most, its group's gap, the gap that would do, and the middle of each group's gap."""
+    worst, gap, first, second = 0, -np.inf, 0.0, 0.0
+    for group in range(1 + nu):
+        top = bottom = _NOTHING
+        for t in range(len(beta)):
+            member = (not nu) | ((high[t] > 0) == (group == 0))
+            rising, falling = _key(residual[t], t & _PLACE), _key(-residual[t], t & _PLACE)
+            top = max(top, rising if member & (beta[t] < high[t]) else _NOTHING)
+            bottom = max(bottom, falling if member & (beta[t] > low[t]) else _NOTHING)
+        i = _place(top if top != _NOTHING else bottom)
+        j = _place(bottom if bottom != _NOTHING else top)
+        if residual[i] - residual[j] > gap:
+            worst, gap = i, residual[i] - residual[j]
+        second = (residual[i] + residual[j]) / 2
+        first = second if group == 0 else first
+    blur = 1e-9 * max(abs(first), abs(second))  # keys tell no closer residuals apart
+    return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
+
+
+@kernel
+def _partner(
+    row: Vector, diagonal: Vector, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, i: int
+) -> int:
+    """The object whose fall, with the rise of i, gains most (Fan, Chen and Lin 2005)."""
+    best, level, own, positive = _NOTHING, residual[i], diagonal[i], high[i] > 0
+    for t in range(len(beta)):
+        slope = level - residual[t]
+        key = _key(slope * (slope / _curvature(own, diagonal[t], row[t])), t)
+        member = (not nu) | ((high[t] > 0) == positive)
+        best = max(best, key if member & (beta[t] > low[t]) & (slope > 0) else _NOTHING)
+    return _place(best)
+
+
+@kernel
+def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, count: int) -> int:
+    """Minimise over the `count` betas between their bounds, leaving behind each that meets one. Return the work done.
+
+    In each group one of them, the anchor, takes up what the others move, which keeps the sum.
+    """
+    free, anchors = np.empty(count, np.intp), np.empty(count, np.intp)
+    f = 0
+    for group in range(1 + nu):
+        first, roomiest, most = f, f, 0.0
+        for t in range(len(beta)):
+            room = min(high[t] - beta[t], beta[t] - low[t])
+            if room > 0 and (not nu or (high[t] > 0) == (group == 0)):
+                roomiest, most = (f, room) if room > most else (roomiest, most)
+                free[f] = t
+                f += 1
+        for a in range(first, f):
+            anchors[a] = roomiest
+    R, slopes, direction, before = np.empty((f, f)), np.empty(f), np.empty(f), np.empty(f)
+    for a in range(f):
+        s, u = free[a], free[anchors[a]]
+        for b in range(a, f):
+            t, v = free[b], free[anchors[b]]
+            R[a, b] = (K[s, t] - K[u, t]) - (K[s, v] - K[u, v])
+        R[a, a] = 1.0 if s == u else R[a, a] * (1 + _RIDGE) + _RIDGE * (abs(K[s, s]) + abs(K[u, u]))
+        slopes[a], before[a] = residual[s] - residual[u], beta[s]
+    work = f**3 // 32 + 4 * f * f
+    if not _factor(R):
+        return 4 * work
+    while work < 2 * _BURST:
+        work += f * f // 2 + 16 * f
+        _solve(R, slopes, direction)
+        for a in range(f):
+            if anchors[a] != a:
+                direction[anchors[a]] -= direction[a]
+        step, blocking = 1.0, -1
+        for a in range(f):
+            room = (high[free[a]] if direction[a] > 0 else low[free[a]]) - beta[free[a]]
+            if direction[a] != 0 and room / direction[a] < step:
+                step, blocking = room / direction[a], a
+        for a in range(f):
+            beta[free[a]] = _moved(beta[free[a]], step * direction[a], low[free[a]], high[free[a]])
+            slopes[a] *= 1 - step
+        if blocking < 0 or anchors[blocking] == blocking:
+            break
+        slopes[blocking] = 0.0
+        _leave_out(R, blocking, direction)
+    for a in range(f):
+        row, change = K[free[a]], beta[free[a]] - before[a]
+        for t in range(len(beta)):
+            residual[t] -= change * row[t]
+    return work + f * len(beta) // 4
+
+
+@kernel
+def _factor(R: Matrix) -> bool:
+    """Turn the upper triangle of a matrix into its Cholesky factor, if it is positive definite."""
+    f = np.uintp(len(R))
+    for a in range(f):
+        row = R[a, a:]
+        for above in range(a):
+            other = R[above, a:]
+            factor = other[0]
+            for b in range(len(row)):
+                row[b] -= factor * other[b]
+        if not row[0] > 0:
+            return False
+        scale = 1 / math.sqrt(row[0])
+        for b in range(len(row)):
+            row[b] *= scale
+    return True
+
+
+@kernel(reorder=True)
+def _solve(R: Matrix, slopes: Vector, out: Vector) -> None:
+    """Solve R.T @ R @ out = slopes."""
+    f = np.uintp(len(R))
+    for a in range(f):
+        out[a] = slopes[a]
+    for a in range(f):
+        out[a] = value = out[a] / R[a, a]
+        for b in range(a + np.uintp(1), f):
+            out[b] -= value * R[a, b]
+    for back in range(f):
+        a = f - back - np.uintp(1)
+        value = out[a]
+        for b in range(a + np.uintp(1), f):
+            value -= R[a, b] * out[b]
+        out[a] = value / R[a, a]
+
+
+@kernel
+def _leave_out(R: Matrix, gone: int, spare: Vector) -> None:
+    """Cut one variable loose from a Cholesky factor, by rotating its row into those below."""
+    f = np.uintp(len(R))
+    for a in range(len(R)):
+        spare[a] = R[gone, a] if a > gone else 0.0
+        R[min(a, gone), max(a, gone)] = a == gone
+    for a in range(np.uintp(gone + 1), f):
+        if spare[a] != 0:
+            length = math.sqrt(R[a, a] * R[a, a] + spare[a] * spare[a])
+            cos, sin = R[a, a] / length, spare[a] / length
+            for b in range(a, f):
+                R[a, b], spare[b] = cos * R[a, b] + sin * spare[b], cos * spare[b] - sin * R[a, b]
