@@ -23,6 +23,7 @@ from prpy.classifiers.mixtures import gaussm, mogc
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.naive import naivebc
 from prpy.classifiers.neighbours import knnc, testk
+from prpy.classifiers.svm import libsvc, nusvc, svc
 from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
 from prpy.clustering.dissimilarities import kcentres, modeseek
 from prpy.clustering.hierarchy import Dendrogram, hclust
@@ -185,6 +186,7 @@ __all__ = [
     "labeld",
     "lassor",
     "ldc",
+    "libsvc",
     "linearr",
     "maxc",
     "mclassc",
@@ -200,6 +202,7 @@ __all__ = [
     "nmc",
     "nmsc",
     "normm",
+    "nusvc",
     "parallel",
     "parzenc",
     "parzendc",
@@ -238,6 +241,7 @@ __all__ = [
     "stacked",
     "stumpc",
     "surfaces",
+    "svc",
     "svmr",
     "testc",
     "testk",

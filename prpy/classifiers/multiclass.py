@@ -41,6 +41,12 @@ def against_rest(A: Dataset, j: int) -> Dataset:
     return A.with_objects(objects)
 
 
+def signs_against_rest(A: Dataset) -> Matrix:
+    """A row for each class, with +1 for its objects and -1 for the others. Two classes need only the first row."""
+    c = len(A.lablist)
+    return np.where(A.nlab == np.arange(1 if c == 2 else c)[:, None], 1.0, -1.0)
+
+
 def one_against_rest(fit: Callable[[Dataset], Trained], A: Dataset) -> Trained:
     """`fit(A)` for two classes; for more, each class's own column from `fit` against the rest."""
     if len(A.lablist) == 2:

@@ -1,18 +1,19 @@
 """Proximities to the training objects as features. They also serve as the kernels of support vector machines."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
-from prpy.algebra.mapping import Trained
+from prpy.algebra.frozen import lazy
+from prpy.algebra.mapping import Trained, Untrained
 from prpy.algebra.options import Numbers, Positive, Rule
 from prpy.algebra.routines import trainable
 from prpy.features.distances import columns_for
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.linalg.proximities import KINDS, proximities
+from prpy.linalg.proximities import KINDS, Evaluator
 from prpy.messages import counted, listing
 
 __all__ = ["proxm"]
@@ -24,7 +25,7 @@ Kind = Annotated[
 
 def letter(kind: str) -> str:
     """The letter of a kind of proximity."""
-    return next(letter for letter, name in KINDS.items() if kind in (letter, name))
+    return kind if kind in KINDS else next(letter for letter, name in KINDS.items() if name == kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,12 @@ class Proximities(Trained):
     p: float
     weights: Vector | None
 
+    @lazy
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.objects, self.kind, self.p)
+
     def apply(self, X: Matrix) -> Matrix:
-        return proximities(X if self.weights is None else X * self.weights, self.objects, self.kind, self.p)
+        return self._evaluator(X if self.weights is None else X * self.weights)
 
     def describe(self, A: Dataset) -> Features:
         return columns_for(A)
@@ -62,11 +67,28 @@ def proxm(A: Dataset, kind: Kind = "d", p: Positive = 1, weights: Numbers | None
     >>> +(prdataset([[3, 4]]) * proxm(prdataset([[0, 0], [3, 0]]), "d"))
     array([[5., 4.]])
     """
-    if weights is None:
-        return Proximities(A.data, letter(kind), p, None)
-    factors = np.array(weights, dtype=float).ravel()
-    if len(factors) != A.shape[1]:
+    factors = feature_factors(weights, A)
+    return Proximities(A.data if factors is None else A.data * factors, letter(kind), p, factors)
+
+
+def feature_factors(weights: Any, A: Dataset) -> Vector | None:
+    """The `weights` of a `proxm`, checked against the features of A."""
+    factors = None if weights is None else np.array(weights, dtype=float).ravel()
+    if factors is not None and len(factors) != A.shape[1]:
         raise ValueError(
             f"proxm needs one weight for each of the {counted(A.shape[1], 'feature')}, not {len(factors)}."
         )
-    return Proximities(A.data * factors, letter(kind), p, factors)
+    return factors
+
+
+Proxm = Annotated[
+    Untrained, Rule("an untrained proxm, such as proxm('r', 3)", lambda U: getattr(U, "fn", None) is proxm.fn)
+]
+
+
+def kernel_shorthand(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Read a kind and its parameter, where a routine's first option is due, as `proxm(kind, parameter)`."""
+    for at, value in enumerate(args[:2]):
+        if isinstance(value, str) and (at == 0 or not isinstance(args[0], Untrained)):
+            return *args[:at], proxm(*args[at : at + 2]), *args[at + 2 :]
+    return args

@@ -46,7 +46,7 @@ class Solution(NamedTuple):
 def solve_c(X: Matrix, kernel: Kernel, problems: Problems, C: float) -> Solution:
     """The C-SVMs. Where C is too large to compute with, it is lowered, and the problem is `limited` if that matters."""
     _, signs, starts = problems
-    bounds = _RESOLUTION / np.maximum(kernel.magnitudes(X), _RESOLUTION / C)
+    bounds = _RESOLUTION / np.maximum(_magnitudes(X, kernel), _RESOLUTION / C)
     state = _state(signs, bounds[problems.rows])
     state[RESIDUAL] = signs
     converged, biases, _ = _solve(X, kernel, problems, state, False, 0.0)
@@ -64,7 +64,7 @@ def solve_nu(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector) -> Solution:
     beta = signs * np.clip(nu[:, None] * len(X) / 2 - ranks, 0, 1)
     state = _state(problems.signs, 1.0)
     state[BETA], state[RESIDUAL] = beta.ravel(), -kernel.sums(X, X, beta.T).T.ravel()
-    least_margin = kernel.magnitudes(X).min() / _RESOLUTION
+    least_margin = _magnitudes(X, kernel).min() / _RESOLUTION
     converged, biases, margins = _solve(X, kernel, problems, state, True, least_margin / 100)
     limited = ~(margins > least_margin)
     scales = 1 / np.where(limited, np.inf, margins)
@@ -76,6 +76,13 @@ def on_all_rows(signs: Matrix) -> Problems:
     """A problem for each row of `signs`, which has a column for each object."""
     count, m = signs.shape
     return Problems(np.arange(count * m) % m, signs.ravel(), np.arange(0, count * m + 1, m))
+
+
+def _magnitudes(X: Matrix, kernel: Kernel) -> Vector:
+    magnitudes = kernel.magnitudes(X)
+    if not magnitudes.max() < 1e200:
+        raise ValueError("The kernel's values overflow. Lower its degree, or put scalem('variance') in front.")
+    return magnitudes
 
 
 def _state(signs: Vector, bounds: Vector | float) -> Matrix:

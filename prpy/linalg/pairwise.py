@@ -1,0 +1,171 @@
+"""One against one: a two-class problem for each pair of classes i < j, and the confidences that follow from them all."""
+
+import math
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
+from prpy.linalg.exp import exp
+from prpy.linalg.jit import kernel
+from prpy.linalg.svm import Problems
+
+_RUN = 1000  # a product of this many factors of at most 2 cannot overflow
+_SUREST = 1e-7  # no pair is surer than this, or it would overrule all the others
+
+
+@lru_cache(maxsize=8)
+def class_pairs(c: int) -> Indices:
+    """The pairs (0, 1), (0, 2), ..., (c - 2, c - 1), as rows."""
+    return frozen(np.transpose(np.triu_indices(c, 1)))
+
+
+def pair_problems(sizes: Indices) -> tuple[Problems, Indices]:
+    """The problems for objects that are sorted into classes of those sizes, and the class that each entry opposes."""
+    c = len(sizes)
+    require_memory(10 * c * int(sizes.sum()), f"Training each pair of {c:,} classes")
+    pairs = class_pairs(c)
+    lengths = sizes[pairs.ravel()]
+    ends = lengths.cumsum()
+    rows = np.arange(ends[-1]) + (sizes.cumsum()[pairs.ravel()] - ends).repeat(lengths)
+    signs = np.sign(pairs[:, ::-1] - pairs, dtype=float).repeat(lengths)
+    return Problems(rows, signs, np.concatenate([[0], ends[1::2]])), pairs[:, ::-1].repeat(lengths)
+
+
+def pair_sums(values: Matrix, coefficients: Matrix, starts: Indices) -> Matrix:
+    """For each pair, the weighted sum of the columns of `values` that stand for its two classes.
+
+    Class j has the columns starts[j]:starts[j + 1]. `coefficients` has each column's weight against each class.
+    """
+    c = len(starts) - 1
+    by_class = np.empty((len(values), c, c))
+    for j, (start, end) in enumerate(pairwise(starts.tolist())):
+        np.matmul(values[:, start:end], coefficients[start:end], out=by_class[:, j])
+    out = np.empty((len(values), c * (c - 1) // 2))
+    _add_both_sides(by_class, out)
+    return out
+
+
+@kernel
+def _add_both_sides(by_class: Matrix, out: Matrix) -> None:
+    for n in range(len(out)):
+        pair = 0
+        for i in range(by_class.shape[1]):
+            for j in range(i + 1, by_class.shape[1]):
+                out[n, np.uintp(pair)] = by_class[n, i, np.uintp(j)] + by_class[n, np.uintp(j), i]
+                pair += 1
+
+
+@kernel
+def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
+    """Rows of slopes and of shifts, that make sigmoid(slope * output + shift) the chance of a problem's first class.
+
+    They maximise the likelihood of the targets (n1 + 1) / (n1 + 2) and 1 / (n2 + 2) (Platt 1999), by Newton's method.
+    """
+    out = np.empty((2, len(starts) - 1))
+    for p in range(len(starts) - 1):
+        own, sides = outputs[starts[p] : starts[p + 1]], signs[starts[p] : starts[p + 1]]
+        first = centre = 0.0
+        for t in range(len(own)):
+            first += sides[t] > 0
+            centre += own[t] / len(own)
+        second = len(own) - first
+        high, low = (first + 1) / (first + 2), 1 / (second + 2)
+        slope, shift, least = 0.0, math.log((first + 1) / (second + 1)), np.inf
+        slope_step = shift_step = 0.0
+        for _ in range(200):
+            loss, a, b, aa, ab, bb = _platt_terms(own, sides, centre, high, low, slope + slope_step, shift + shift_step)
+            if not loss <= least:
+                slope_step, shift_step = slope_step / 2, shift_step / 2
+                continue
+            slope, shift, least = slope + slope_step, shift + shift_step, loss
+            slope_step, shift_step = (a * bb - b * ab) / (aa * bb - ab * ab), (b * aa - a * ab) / (aa * bb - ab * ab)
+            if a * slope_step + b * shift_step < 1e-6:
+                slope, shift = slope + slope_step, shift + shift_step
+                break
+        out[0, p], out[1, p] = slope, shift - slope * centre
+    return out
+
+
+@kernel(reorder=True)
+def _platt_terms(
+    outputs: Vector, signs: Vector, centre: float, high: float, low: float, slope: float, shift: float
+) -> tuple[float, float, float, float, float, float]:
+    """The loss, minus its gradient in the slope (a) and the shift (b), and its second derivatives."""
+    loss = a = b = ab = 0.0
+    aa = bb = 1e-24  # for outputs that are all equal
+    for start in range(0, len(outputs), _RUN):
+        run, sides, product = outputs[start : start + _RUN], signs[start : start + _RUN], 1.0
+        for t in range(len(run)):
+            x, target = run[t] - centre, high if sides[t] > 0 else low
+            z = slope * x + shift
+            small = exp(-abs(z))
+            large = 1 / (1 + small)
+            miss, weight = target - (large if z > 0 else small * large), small * large * large
+            product *= 1 + small
+            loss += max(z, 0.0) - target * z
+            a, b = a + miss * x, b + miss
+            aa, ab, bb = aa + weight * x * x, ab + weight * x, bb + weight
+        loss += math.log(product)
+    return loss, a, b, aa, ab, bb
+
+
+@kernel(reorder=True)
+def couple(decisions: Matrix, slopes: Vector, shifts: Vector, out: Matrix) -> None:
+    """Write the confidences p that agree best with the pairs' own, r = sigmoid(slope * decision + shift).
+
+    They minimise the sum of (r_ji p_i - r_ij p_j)**2 (Wu, Lin and Weng 2004), one p after another. The start is the
+    answer for pairs that do not contradict each other (Price and others 1995).
+    """
+    c = out.shape[1]
+    odds, wins = np.empty(len(slopes)), np.empty(len(slopes))
+    ties, losses, p = np.zeros((c, c)), np.empty(c), np.empty(c)
+    for n in range(len(out)):
+        for pair in range(len(slopes)):
+            logit = slopes[pair] * decisions[n, pair] + shifts[pair]
+            odds[pair] = min(max(exp(min(logit, 100.0)), _SUREST), 1 / _SUREST)
+            wins[pair] = odds[pair] / (1 + odds[pair])
+        for i in range(c):
+            losses[i], p[i] = 0.0, 1.0
+        pair = 0
+        for i in range(c):
+            for j in range(i + 1, c):
+                win, ratio = wins[np.uintp(pair)], odds[np.uintp(pair)]
+                k = np.uintp(j)
+                ties[i, k] = ties[k, i] = win * (1 - win)
+                losses[i] += (1 - win) * (1 - win)
+                losses[k] += win * win
+                p[i] += 1 / ratio
+                p[k] += ratio
+                pair += 1
+        for i in range(c):
+            p[i] = 1 / p[i]
+        _settle(ties, losses, p)
+        for i in range(c):
+            out[n, i] = p[i]
+
+
+@kernel(reorder=True)
+def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
+    """Gauss-Seidel sweeps for the minimum of p.Q.p with sum(p) = 1, where Q = diag(losses) - ties."""
+    c = len(p)
+    for _ in range(100):
+        total = value = 0.0
+        for i in range(c):
+            total += p[i]
+            value += losses[i] * p[i] * p[i]
+            for j in range(c):
+                value -= p[i] * ties[i, j] * p[j]
+        level, change, total = max(value, 0.0) / total, 0.0, 0.0
+        for i in range(c):
+            pull = level
+            for j in range(c):
+                pull += ties[i, j] * p[j]
+            change = max(change, abs(pull / losses[i] - p[i]))
+            p[i] = pull / losses[i]
+            total += p[i]
+        for i in range(c):
+            p[i] /= total
+        if change < 1e-4 * total:
+            return
