@@ -90,6 +90,7 @@ from prpy.features.polynomials import cmapm, polym
 from prpy.features.projections import fisherm, klm, klms, pcam
 from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
+from prpy.interop.saving import prload, prsave
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
 from prpy.plotting.boundaries import plotc, surfaces
@@ -217,8 +218,10 @@ __all__ = [
     "polym",
     "prdataset",
     "prkmeans",
+    "prload",
     "prodc",
     "proxm",
+    "prsave",
     "qdc",
     "quadrc",
     "randomforestc",

@@ -10,8 +10,12 @@ from prpy.algebra.dataset import Dataset
 from prpy.algebra.deferred import Summary
 from prpy.algebra.features import Features, Trail
 from prpy.algebra.objects import Objects, decode, encode
+from prpy.formats.layout import LABEL, TARGET
+from prpy.formats.replacing import FilePath
+from prpy.formats.writing import write_frame
 from prpy.linalg.arrays import Labels, Matrix, Vector, float_copy, frozen, require_memory
 from prpy.linalg.moments import Moments
+from prpy.linalg.threads import tiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,12 +33,26 @@ def is_pandas(value: Any, kind: str = "DataFrame") -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind, ()))
 
 
+def is_dask(value: Any) -> bool:
+    """Whether this is a Dask array, DataFrame or Series."""
+    return hasattr(type(value), "__dask_graph__") and hasattr(value, "npartitions")
+
+
+def from_dask(X: Any, labels: Any = None, featlab: Any = None, name: str | None = None) -> Dataset:
+    """A dataset that leaves its rows in their chunks."""
+    from prpy.interop.collections import chunked_dataset
+
+    return chunked_dataset(X, labels, featlab, name)
+
+
 def as_dataset(data: Any, copy: bool = True, features: int | None = None) -> Dataset:
     """The dataset that `data` stands for. A vector is one feature, or one object if several `features` are expected."""
     if isinstance(data, Dataset):
         return data
     if isinstance(data, Moments):
         return Summary(data)
+    if is_dask(data):
+        return from_dask(data)
     X, columns, known = read_table(data, copy, vector_is_object=features not in (None, 1))
     return Dataset(X, Objects.unlabelled(len(X)), columns, trail=_BARE, **known)
 
@@ -52,7 +70,7 @@ def read_table(data: Any, copy: bool = True, vector_is_object: bool = False) -> 
                 else None
             )
             if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in data.dtypes):
-                return _from_columns([_series_column(data.iloc[:, f]) for f in range(data.shape[1])], labels)
+                return table_of_columns([_series_column(data.iloc[:, f]) for f in range(data.shape[1])], labels)
         data = _as_array(data)
     if data.ndim == 0 or data.dtype.kind not in "biufOU":
         raise TypeError(f"Data must be a table of real numbers or text, with a row for each object, not {data!r:.60}.")
@@ -61,7 +79,7 @@ def read_table(data: Any, copy: bool = True, vector_is_object: bool = False) -> 
     elif data.ndim > 2:
         data, image = data.reshape(len(data), np.prod(data.shape[1:])), data.shape[1:]
     if data.dtype.kind in "OU":
-        return _from_columns([_mixed_column(column, f"feature {f}") for f, column in enumerate(data.T)], labels)
+        return table_of_columns([_mixed_column(column, f"feature {f}") for f, column in enumerate(data.T)], labels)
     features = Features(data.shape[1], labels, None, image)
     if not copy and data.dtype == np.float64 and data.flags.c_contiguous:
         return data, features, {}
@@ -85,10 +103,14 @@ def _as_array(data: Any) -> Any:
 _Column = tuple[Vector, Labels | None]  # values, and the categories that they number
 
 
-def _from_columns(columns: list[_Column], labels: Labels | None) -> tuple[Matrix, Features, dict[str, Any]]:
+def table_of_columns(columns: list[_Column], labels: Labels | None) -> tuple[Matrix, Features, dict[str, Any]]:
+    """As `read_table`, for columns that are numbers already."""
     categories = tuple(names for _, names in columns)
     features = Features(len(columns), labels, categories if any(names is not None for names in categories) else None)
-    return np.column_stack([values for values, _ in columns]), features, {}
+    X = np.empty((len(columns[0][0]), len(columns)))
+    for rows in tiles(*X.shape, least=1024):  # a column at a time would pass through all of X for each
+        X[rows] = np.array([values[rows] for values, _ in columns]).T
+    return X, features, {}
 
 
 def _series_column(series: "pd.Series") -> _Column:
@@ -124,6 +146,11 @@ def _categorical(values: Labels) -> _Column:
     return np.where(places < 0, np.nan, places), frozen(categories)
 
 
+def look_like_targets(lablist: Labels, count: int) -> bool:
+    """Whether these labels of `count` objects are too many fractions to be classes."""
+    return lablist.dtype.kind == "f" and len(lablist) > min(20, max(2, count // 2))
+
+
 def as_frame(A: Dataset) -> "pd.DataFrame":
     """The features, then a column `label` or `target`."""
     import pandas as pd
@@ -139,3 +166,13 @@ def as_frame(A: Dataset) -> "pd.DataFrame":
             name += "_"
         frame[name] = values
     return frame
+
+
+def write_table(A: Dataset, path: FilePath) -> None:
+    """The features, then a column of labels or targets. It is there even if empty, so that the file reads back."""
+    frame = as_frame(A).iloc[:, : A.shape[1]]
+    name, values = (LABEL, A.labels) if A.targets is None else (TARGET, A.targets)
+    frame.insert(A.shape[1], name, values, allow_duplicates=True)
+    if A.targets is None and (void := frame.isna().all(axis=1)).any():  # or it would be skipped as a blank row
+        frame.isetitem(A.shape[1], np.where(void, "?", values.astype(object)))
+    write_frame(frame, path)

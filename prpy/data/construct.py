@@ -1,29 +1,53 @@
 """Making a dataset from what the user has in memory."""
 
-from typing import Any
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, ParamSpec, Protocol
 
 import numpy as np
 
-from prpy.algebra.convert import is_pandas, plain_values, read_table
+from prpy.algebra.convert import from_dask, is_dask, is_pandas, look_like_targets, plain_values, read_table
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
 from prpy.algebra.objects import Objects, checked_prior, encode
+from prpy.data.reading import read
 from prpy.linalg.arrays import frozen
 from prpy.messages import counted, listing
 
 __all__ = ["gendatr", "prdataset"]
 
 
+Making = ParamSpec("Making")
+Reading = ParamSpec("Reading")
+
+
+class _Maker(Protocol[Making, Reading]):
+    """A function with another as its attribute."""
+
+    read: Callable[Reading, Dataset]
+
+    def __call__(self, *args: Making.args, **kwargs: Making.kwargs) -> Dataset: ...
+
+
+def _with_read(reader: Callable[Reading, Dataset]) -> Callable[[Callable[Making, Dataset]], _Maker[Making, Reading]]:
+    def attach(make: Any) -> Any:
+        make.read = reader
+        return make
+
+    return attach
+
+
+@_with_read(read)
 def prdataset(
     X: Any, labels: Any = None, prior: Any = None, featlab: Any = None, name: str | None = None, *, copy: bool = True
 ) -> Dataset:
-    """A dataset: a row for each object, a column for each feature.
+    """A dataset: a row for each object, a column for each feature. For a file, use `prdataset.read(path)`.
 
     Parameters
     ----------
     X
         An array, nested lists, a DataFrame or a dataset. A vector is one feature; a 3-D array holds images.
-        Columns of text are categorical; None and NaN are missing.
+        Columns of text are categorical; None and NaN are missing. A Dask array or DataFrame stays in its chunks.
     labels
         Each object's class, text or numbers, with None for an unlabelled object; or the name of a column of X.
     prior
@@ -42,6 +66,10 @@ def prdataset(
         A = X if labels is None else X.with_objects(labelled_objects(labels, len(X)))
         A = A if prior is None else A.with_objects(A.objects.with_prior(prior))
         return A._with(name=name or A.name) if featlab is None else _renamed(A, featlab)._with(name=name or A.name)
+    if isinstance(X, str | PathLike):
+        raise TypeError(f"prdataset takes data that are in memory. For a file, write prdataset.read({str(X)!r:.80}).")
+    if is_dask(X):
+        return prdataset(from_dask(X, labels, featlab, name), prior=prior)
     X, labels = _split_off(X, labels, "labels")
     data, features, known = read_table(X, copy)
     features = features if featlab is None else _named(features, featlab)
@@ -56,6 +84,8 @@ def gendatr(X: Any, y: Any, featlab: Any = None, name: str | None = None) -> Dat
     >>> gendatr([1, 2, 3], [0.5, 1.1, 1.4])
     dataset, 3 by 1, with targets
     """
+    if is_dask(X):
+        raise TypeError("Regression needs all the objects in memory. Give gendatr X.compute(), or a part of it.")
     X, y = _split_off(X, y, "targets")
     A = prdataset(X, featlab=featlab, name=name)
     try:
@@ -73,7 +103,7 @@ def labelled_objects(labels: Any, count: int, prior: Any = None) -> Objects:
     if labels is None:
         return Objects.unlabelled(count).with_prior(prior)
     nlab, lablist = encode(_one_each(labels, count, "label"))
-    if lablist.dtype.kind == "f" and len(lablist) > min(20, max(2, count // 2)):
+    if look_like_targets(lablist, count):
         raise ValueError(
             f"The labels are {len(lablist)} different real numbers ({listing(lablist, 3)}), which look like targets. "
             "For regression use gendatr(X, y); if they are classes, give them as text."
@@ -123,4 +153,6 @@ def _named(features: Features, featlab: Any) -> Features:
 
 
 def _renamed(A: Dataset, featlab: Any) -> Dataset:
+    if A.chunks:
+        return A.chunks.each(lambda chunk: _renamed(chunk, featlab))
     return A.with_data(A.scores, _named(A.features, featlab), A.link)

@@ -1,0 +1,145 @@
+"""Tables in delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from prpy.formats.cells import NO_NUMBER, cleaned, marks_shown, mostly_numbers
+from prpy.formats.columns import Coded, Column, Table, Wishes, transposed, typed_table
+from prpy.formats.layout import Layout, Row, body, find_layout, opening_rows
+
+_BULK_BYTES = 200_000  # from here on, pandas' parser is worth importing
+_NO_DELIMITER = "\x1f"
+
+
+def as_utf8(raw: bytes, encoding: str | None) -> bytes:
+    """The bytes of a text file in UTF-8, without a byte-order mark."""
+    import chardet
+
+    candidates = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    if encoding is None and raw:
+        found = chardet.detect(raw, max_bytes=len(raw), include_encodings=candidates)["encoding"]
+        if found is None:
+            raise ValueError("it is no text. Workbooks must end in .xlsx and MATLAB files in .mat; unpack an archive")
+        if found == "utf-8":
+            return raw
+        encoding = found
+    try:
+        return raw.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"it cannot be decoded ({error}). Name its encoding, as in encoding='cp1250'") from None
+
+
+@dataclass
+class _Text:
+    """A file, and how its lines are cut into cells."""
+
+    raw: bytes
+    delimiter: str = ","
+    quote: str = '"'
+
+    def lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self.raw), "utf-8", newline="")
+
+    def rows(self) -> Iterator[Row]:
+        spaced = self.delimiter == " "
+        lines = (line.replace("\t", " ") for line in self.lines()) if spaced else self.lines()
+        reader = csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote, skipinitialspace=True, strict=False)
+        line = 1
+        try:
+            for row in reader:
+                cells: list[Any] = list(map(cleaned, row))
+                if any(cells):
+                    yield line, list(filter(None, cells)) if spaced else cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise ValueError(f"line {line} cannot be cut into cells ({error}). Look for an unclosed quote") from None
+
+
+def _with_dialect(raw: bytes, delimiter: str | None) -> _Text:
+    import clevercsv
+
+    sample = [line.rstrip("\r\n") for line in islice(filter(str.strip, _Text(raw).lines()), 50)]
+    sample = sample[: max(3, 20_000 // max(map(len, sample), default=1))]
+    delimiters = list(delimiter or ",;\t |")
+    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=delimiters)
+    if dialect is None and sample and not delimiter:
+        raise ValueError("it is unclear what separates its cells. Say so, as in delimiter=';'")
+    quote = "'" if dialect and dialect.quotechar == "'" else '"'
+    return _Text(raw, delimiter or (dialect and dialect.delimiter) or _NO_DELIMITER, quote)
+
+
+def read_delimited(raw: bytes, wishes: Wishes, delimiter: str | None) -> Table:
+    """The table in a text of UTF-8."""
+    text = _with_dialect(raw, delimiter)
+    opening = opening_rows(text.rows())
+    layout = find_layout(opening, wishes.names(), wishes.header, spaced=text.delimiter == " ")
+    if len(raw) > _BULK_BYTES:
+        with suppress(ValueError):  # the rows below then show what is irregular, and on which line
+            return _read_in_bulk(text, opening, layout, wishes)
+    return typed_table(layout.names, *transposed(body(text.rows(), layout)), wishes, text.delimiter)
+
+
+def _read_in_bulk(text: _Text, opening: list[Row], layout: Layout, wishes: Wishes) -> Table:
+    """The same table, if all rows are like the opening ones, through pandas' parser."""
+    import pandas as pd
+
+    cells = list(zip(*(row for _, row in body(opening, layout)), strict=True))
+    plain = [f for f, column in enumerate(cells) if mostly_numbers(column) and not any(map(_is_code, column))]
+    numeric = set() if wishes.categorical else set(plain)
+    marks = marks_shown(cell for f in plain for cell in cells[f])
+    width = max(len(row) for line, row in opening if line == layout.first_line)
+    start = sum(len(line.encode()) for line in islice(text.lines(), layout.first_line - 1))
+    source = io.BytesIO(text.raw)
+    source.seek(start)
+    exact = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0\.", pd.__version__) else {}
+    frame = pd.read_csv(
+        source,
+        sep=r"\s+" if text.delimiter == " " else text.delimiter,
+        quotechar=text.quote,
+        skipinitialspace=True,
+        names=range(width),
+        dtype={f: float if f in numeric else "category" for f in range(width)},
+        decimal=wishes.decimal or ("," if "," in marks else "."),
+        keep_default_na=False,
+        na_values=dict.fromkeys(numeric, NO_NUMBER),
+        **exact,
+    )
+    columns = [series.to_numpy() if f in numeric else _coded(series.array) for f, series in frame.items()]
+    if not _is_regular(text, start, columns, layout.width):
+        raise ValueError("some rows are blank or ragged")
+    return typed_table(layout.names, columns[: layout.width], range(len(frame)), wishes, text.delimiter)
+
+
+def _is_code(cell: Any) -> bool:
+    return len(cell) > 1 and cell[0] == "0" and cell.isdigit()
+
+
+def _coded(categorical: Any) -> Coded:
+    distinct = Coded.of([*map(cleaned, categorical.categories.tolist()), *[""] * bool(categorical.isna().any())])
+    return Coded(distinct.values, distinct.codes[categorical.codes])
+
+
+def _empty(column: Column) -> Any:
+    if isinstance(column, Coded):
+        return np.array([value == "" for value in column.values])[column.codes]
+    return np.isnan(column)
+
+
+def _is_regular(text: _Text, start: int, columns: list[Column], width: int) -> bool:
+    """pandas pads a short row with empty cells, and keeps a row of nothing else. Then the delimiters do not add up."""
+    if not all(_empty(column).all() for column in columns[width:]):
+        return False
+    if not (suspect := _empty(columns[-1])).any():
+        return True
+    if np.logical_and.reduce([_empty(column) for column in columns]).any():
+        return False
+    delimiters = np.count_nonzero(np.frombuffer(text.raw, np.uint8, offset=start) == ord(text.delimiter))
+    return text.delimiter != " " and delimiters == len(suspect) * (len(columns) - 1)
