@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Hashable, Iterator
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from prpy.algebra.convert import is_data
 from prpy.algebra.features import Role
@@ -20,7 +20,7 @@ class Traits(NamedTuple):
     """What a routine may declare in its decorator. A hook gets the options by keyword, and takes `**_` for the rest."""
 
     role: Role | None = None
-    raw: bool = False  # it takes categorical and missing values as they are
+    raw: bool | Literal["inherit"] = False  # it takes categorical and missing values, or does if what it wraps does
     name: str | None = None  # if that is not the function's
     check: Hook = None  # raises if the options do not go together
     shorthand: Hook = None  # rewrites the tuple of a call's positional arguments

@@ -47,6 +47,10 @@ class Chain(Composite):
         return self.parts
 
     @property
+    def raw(self) -> bool:
+        return self.parts[0].raw
+
+    @property
     def role(self) -> Role | None:
         deciding = [stage for stage in self.parts if stage.role or isinstance(stage, Untrained)]
         return deciding[-1].role if deciding else None  # the likes of classc leave a classifier a classifier

@@ -67,6 +67,11 @@ class Mapping(Operator[Result]):
         return (self,)
 
     @property
+    def raw(self) -> bool:
+        """Whether it may take categorical and missing values."""
+        return True
+
+    @property
     def random(self) -> bool:
         """Whether training it twice may give two results."""
         return False
@@ -150,6 +155,8 @@ class Trained(Mapping[Dataset]):
 
     def apply(self, X: Matrix) -> Matrix:
         """The scores for the rows of X, which is checked, read-only and float64."""
+        if type(self).transform is Trained.transform:
+            raise NotImplementedError(f"{type(self).__name__} must define apply(self, X), which gives its outputs.")
         return self.pipe(X).scores
 
     def transform(self, A: Dataset) -> Dataset:
@@ -197,7 +204,9 @@ class Trained(Mapping[Dataset]):
     @property
     def outputs(self) -> Features | None:
         """The columns that it makes; None if that depends on the data."""
-        inputs = self.inputs
+        origin, inputs = self.origin, self.inputs
+        if origin and origin.padding is None and type(self).transform is Trained.transform:
+            return origin.outputs
         return inputs and self.map(as_dataset(np.empty((0, inputs.size)))._with(features=inputs)).features
 
     @property

@@ -29,10 +29,14 @@ class Routine(Configurable, Untrained, Generic[Learned]):
         """The declared role, or else that of the mapping that it wraps."""
         return self.traits.role or next((mapping.role for mapping in self.mappings()), None)
 
+    @property
+    def raw(self) -> bool:
+        return bool(self.traits.raw) and (self.traits.raw is True or next(self.mappings(), super()).raw)
+
     def fit(self, A: Dataset) -> Learned:
         name = self.name
         try:
-            used = training_set(A, name, self.traits.role, self.traits.raw)
+            used = training_set(A, name, self.traits.role, self.raw)
             W = self.run(used)
             if not isinstance(W, Trained):
                 raise TypeError(

@@ -57,7 +57,7 @@ def with_targets(A: Dataset, name: str) -> Dataset:
 
 def finished(W: Trained, learner: Any, given: Dataset, used: Dataset) -> Trained:
     """W, with read-only arrays and the record of its origin. `used` is the `training_set` of `given`."""
-    inner, raw = W.origin, learner.traits.raw
+    inner, raw = W.origin, learner.raw
     if inner and (inner.padding is not None or inner.inputs.size != used.features.size):
         W, inner = TrainedChain([W]), None  # a routine handed on another's result, whose own record must stay
     outputs, role = _outputs(W, learner, used)

@@ -76,7 +76,7 @@ def _combined(members: Sequence[Trained], combiner: Mapping[Any] | None, A: Data
     return Ensemble(stack, Trainer(stack.map(A)).fit(combiner) if isinstance(combiner, Untrained) else combiner)  # type: ignore[arg-type]
 
 
-@trainable(raw=True)
+@trainable(raw="inherit")
 def baggingc(
     A: Dataset,
     classifier: Untrained = nmc,
@@ -106,7 +106,7 @@ def baggingc(
     return _combined(_members(train, A, n, seed), combiner, A if T is None else T)
 
 
-@trainable(raw=True)
+@trainable(raw="inherit")
 def rsscc(
     A: Dataset,
     classifier: Untrained = nmc,
@@ -140,7 +140,7 @@ def rsscc(
     return _combined(_members(train, A, 1 if size == k else n or max(-(-k // size), 10), seed), combiner, A)
 
 
-@trainable(role="classifier", raw=True)
+@trainable(role="classifier", raw="inherit")
 def adaboostc(
     A: Dataset, classifier: Untrained = nmc, n: Count = 200, combiner: Mapping[Any] | None = None, seed: Seed = None
 ) -> Trained:

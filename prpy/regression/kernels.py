@@ -140,7 +140,9 @@ def svmr(
 
     kind, y = letter(kind), targets_of(A)
     if kind not in "phres":
-        raise ValueError(f"svmr needs a kernel that measures similarity, such as 'p' or 'r', but {kind!r} is a distance.")
+        raise ValueError(
+            f"svmr needs a kernel that measures similarity, such as 'p' or 'r', but {kind!r} is a distance."
+        )
     # With a free bias, these shifts change nothing but the rounding errors.
     centre, level = A.data.mean(axis=0) if _is_linear(kind, par) or kind == "r" else 0.0, float(y.mean())
     X, own = A.data - centre, _libsvm_kernel(kind, par)
