@@ -76,12 +76,15 @@ from prpy.data.real import breast, digits, golf, iris, wine
 from prpy.data.rectangles import gendatrect
 from prpy.data.sampling import concat, gendat, seldat
 from prpy.data.streams import gendatdrift
-from prpy.evaluation.confusion import Confusion
+from prpy.evaluation.confusion import Confusion, confmat
+from prpy.evaluation.crossval import heldout, prcrossval
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.drift import driftval
-from prpy.evaluation.measures import testc
+from prpy.evaluation.measures import testauc, testc, testd
 from prpy.evaluation.regression import rsquared, testr
 from prpy.evaluation.results import Comparison, Estimate
+from prpy.evaluation.search import Ranking, bestc
+from prpy.evaluation.thresholds import costm, prroc, reject, rejectc
 from prpy.features.categorical import cat2real
 from prpy.features.distances import distm, distmaha
 from prpy.features.elementwise import invsigm, normm, sigm
@@ -110,12 +113,14 @@ __all__ = [
     "Mapping",
     "Moments",
     "PRWarning",
+    "Ranking",
     "Sink",
     "Trained",
     "Untrained",
     "adaboostc",
     "averagec",
     "baggingc",
+    "bestc",
     "breast",
     "c45c",
     "cartc",
@@ -126,6 +131,8 @@ __all__ = [
     "cmapm",
     "cnormc",
     "concat",
+    "confmat",
+    "costm",
     "dbi",
     "digits",
     "distm",
@@ -173,6 +180,7 @@ __all__ = [
     "golf",
     "gpr",
     "hclust",
+    "heldout",
     "id3c",
     "invsigm",
     "iris",
@@ -216,16 +224,20 @@ __all__ = [
     "plsr",
     "polyc",
     "polym",
+    "prcrossval",
     "prdataset",
     "prkmeans",
     "prload",
     "prodc",
     "proxm",
+    "prroc",
     "prsave",
     "qdc",
     "quadrc",
     "randomforestc",
     "randreset",
+    "reject",
+    "rejectc",
     "ridger",
     "rsquared",
     "rsscc",
@@ -246,7 +258,9 @@ __all__ = [
     "surfaces",
     "svc",
     "svmr",
+    "testauc",
     "testc",
+    "testd",
     "testk",
     "testp",
     "testr",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from prpy.algebra.frozen import Copyable, read_only
+from prpy.evaluation.results import figure, position, shortened
 from prpy.formats.tables import Cells, Tabular
 from prpy.linalg.arrays import Mask, Matrix
 
@@ -71,9 +72,7 @@ class Curve(Copyable, Tabular):
 
     def __getitem__(self, which: int | str) -> "Curve":
         """One classifier's curve, by its position or its name."""
-        if isinstance(which, str) and which not in self.names:
-            raise KeyError(f"There is no {which!r} among {list(self.names)}.")
-        return self.lines()[self.names.index(which) if isinstance(which, str) else which]
+        return self.lines()[position(which, self.names)]
 
     def to_frame(self) -> "pd.DataFrame":
         """A pandas table with a row for each classifier and point."""
@@ -86,14 +85,14 @@ class Curve(Copyable, Tabular):
         return pd.concat(map(frame, self.lines()), ignore_index=True)
 
     def cells(self) -> Cells:
-        columns: list[tuple[str, Any, str]] = []
+        columns: list[tuple[str, Any, Any]] = []
         for line in self.lines():
             if not columns or self.xvalues.ndim == 2:
-                columns.append((self.xlabel, line.xvalues, "{:.4g}" if self.xvalues.dtype.kind == "f" else "{}"))
-            columns.append((line.names[0], line.error, "{:.4f}"))
+                columns.append((self.xlabel, line.xvalues, "{:.4g}".format if self.xvalues.dtype.kind == "f" else str))
+            columns.append((shortened(line.names[0]), line.error, figure))
         points = self.error.shape[-1]
         shown = np.linspace(0, points - 1, min(points, _MOST_ROWS)).round().astype(int)
-        rows = [[form.format(values[i]) for _, values, form in columns] for i in shown]
+        rows = [[form(values[i]) for _, values, form in columns] for i in shown]
         if points > _MOST_ROWS:
             rows.append([f"({_MOST_ROWS} of {points:,} points)", *[""] * (len(columns) - 1)])
         return [name for name, _, _ in columns], rows

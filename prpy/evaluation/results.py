@@ -25,7 +25,8 @@ class Estimate(Frozen, float):
     per_class
         The measure for each class, by label.
     interval
-        The 95 % interval.
+        The 95 % interval. For classifiers it is Wilson's score interval, at the number of objects that would make
+        a plain share as uncertain as this measure is; for regressors, the normal interval of a mean.
     sd
         After repeats, the standard deviation over them.
 
@@ -58,9 +59,28 @@ class Estimate(Frozen, float):
 
 def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     """Wilson's 95 % score interval for a share of that many trials. Unlike the normal one, it holds near 0 and 1."""
+    if math.isnan(share):
+        return share, share
     pull = _Z95**2 / trials
     middle, half = share + pull / 2, math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
     return max(0.0, min(share, (middle - half) / (1 + pull))), min(1.0, max(share, (middle + half) / (1 + pull)))
+
+
+def position(which: Any, names: Sequence[str]) -> Any:
+    """The index for a name; any other index stays as it is."""
+    if isinstance(which, str) and which not in names:
+        raise KeyError(f"There is no {which!r} among {list(names)}.")
+    return names.index(which) if isinstance(which, str) else which
+
+
+def figure(value: float) -> str:
+    """A number in a table: four decimals, unless it is far too small or large for those."""
+    return f"{value:.4f}" if value == 0 or 5e-5 <= abs(value) < 1e6 else f"{value:.4g}"
+
+
+def shortened(name: str, most: int = 72) -> str:
+    """A name that fits in a table."""
+    return name if len(name) <= most else f"{name[: most // 2]} ... {name[-(most // 2 - 5) :]}"
 
 
 class Comparison(Frozen, Tabular):
@@ -90,9 +110,7 @@ class Comparison(Frozen, Tabular):
 
     def __getitem__(self, which: Any) -> Any:
         """An estimate by its position or its name."""
-        if isinstance(which, str) and which not in self.names:
-            raise KeyError(f"There is no {which!r} among {list(self.names)}.")
-        return self.estimates[self.names.index(which) if isinstance(which, str) else which]
+        return self.estimates[position(which, self.names)]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self.estimates, dtype=dtype or float)
@@ -111,10 +129,10 @@ class Comparison(Frozen, Tabular):
         spread = any(estimate.sd is not None for estimate in self)
         rows = [
             [
-                name,
-                f"{estimate:.4f}",
-                "{:.4f} to {:.4f}".format(*estimate.interval),
-                *[f"{estimate.sd or 0:.4f}"] * spread,
+                shortened(name),
+                figure(estimate),
+                "" if math.isnan(estimate.interval[0]) else " to ".join(map(figure, estimate.interval)),
+                *[figure(estimate.sd or 0)] * spread,
             ]
             for name, estimate in zip(self.names, self, strict=True)
         ]

@@ -1,0 +1,121 @@
+"""What the experiments share: reading their arguments, warning of leaks, and scoring."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from prpy.algebra.compose import Stack, TrainedComposite, chain, stacked
+from prpy.algebra.convert import as_dataset, is_data
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import DataNeeded
+from prpy.algebra.mapping import Mapping, Trained, as_mapping
+from prpy.algebra.objects import Objects
+from prpy.algebra.options import Rule
+from prpy.algebra.training import with_targets
+from prpy.evaluation.engine import Candidates
+from prpy.evaluation.measures import testc
+from prpy.evaluation.regression import testr
+from prpy.evaluation.results import Estimate
+from prpy.evaluation.trials import blaming
+from prpy.messages import counted, warn
+
+Folds = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
+TestFunction: TypeAlias = Annotated[Any, Rule("a function of the outputs, such as testd or testc('auc')", callable)]
+
+
+class Field:
+    """One mapping or a list of them, with the names under which their results are shown."""
+
+    def __init__(self, given: Any) -> None:
+        self.listed = isinstance(given, list | tuple | Stack) and getattr(given, "sizes", None) is None
+        stack = as_mapping(given) if self.listed else stacked([given])
+        self.candidates: Candidates = stack.members  # type: ignore[attr-defined]
+        self.names: list[str] = stack.names  # type: ignore[attr-defined]
+
+    def by_name(self, outputs: Sequence[Dataset]) -> dict[str, Dataset]:
+        """An output for each candidate, or for each of its members if it ends in a stack."""
+        named: dict[str, Dataset] = {}
+        for name, D in zip(self.names, outputs, strict=True):
+            prefix = f"{name}: " * self.listed
+            named |= {prefix + member: output for member, output in D.members.items()} or {name: D}
+        return named
+
+    def is_single(self, names: Sequence[str]) -> bool:
+        """Whether the results under those names are shown as one, not as a table."""
+        return not self.listed and list(names) == self.names
+
+    def scores(self, outputs: Sequence[Dataset], testfun: Callable[[Dataset], Any] | None) -> dict[str, Any]:
+        """`testfun`, or else the error, of each output by its name."""
+        scores = {}
+        for name, D in self.by_name(outputs).items():
+            try:
+                scores[name] = (testfun or error_of)(D)
+            except Exception:
+                with blaming(f"Scoring {name}"):
+                    raise
+        return scores
+
+
+def error_of(D: Dataset) -> Estimate:
+    """`testr` of a regressor's output, and `testc` of any other."""
+    regression = D.features.role == "regressor" or (D.targets is not None and not D.objects.labelled)
+    return (testr if regression else testc).fn(D)
+
+
+def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
+    """A without unlabelled objects. If regressors are to learn its numeric labels, those become its targets."""
+    if not is_data(A):
+        raise TypeError(f"{who} takes the data first and then the mappings, as in {who}(A, [nmc, ldc]).")
+    A = as_dataset(A)
+    if len(A) < 2:
+        raise ValueError(f"{who} needs objects to train on and to test on, but there are {len(A) or 'no'} objects.")
+    try:
+        _ = A.scores
+    except DataNeeded as error:
+        raise DataNeeded.by(who, error) from None
+    if 0 < A.objects.labelled < len(A):
+        warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
+        A = A[A.nlab >= 0]
+    if A.objects.labelled and A.lablist.dtype.kind in "iuf" and all(U.role == "regressor" for U in candidates):
+        return A.with_objects(Objects.unlabelled(len(A), with_targets(A, who).targets))
+    return A.without_empty_classes()
+
+
+def check_folds(folds: int, A: Dataset, who: str) -> None:
+    """Refuse more folds than objects."""
+    if folds > len(A):
+        raise ValueError(
+            f"{who} cannot make {folds:,} folds of {counted(len(A), 'object')}. Ask for {len(A):,} at most, which "
+            "leaves out one object at a time."
+        )
+
+
+def warn_of_leaks(tested: Dataset, candidates: Candidates, who: str) -> None:
+    """Warn if a mapping that the experiment cannot retrain has seen the labels of the objects that it will test on."""
+    taught = [U for U in candidates if any(_has_seen(stage, tested) for stage in _trained_parts(U))]
+    if not (tested.trail.leaked or taught):
+        return
+    U = (taught or candidates)[0]
+    honest = chain(*(stage.learner if isinstance(stage, Trained) else stage for stage in U.stages)).expression()
+    steps = tested.trail.steps if tested.trail.leaked else ()
+    culprit = " * ".join(steps) or f"part of {U.expression()}"
+    warn(
+        f"{who}: {culprit} was trained on the labels of these very objects, so the error will be too low. "
+        f"Let {who} train all stages, on the original data: {who}(A, {' * '.join([*steps, honest])}, ...)."
+    )
+
+
+def _trained_parts(U: Mapping[Any]) -> list[Trained]:
+    if isinstance(U, Trained) and (U.origin or not isinstance(U, TrainedComposite)):
+        return [U]
+    return [stage for part in getattr(U, "parts", ()) for stage in _trained_parts(part)]
+
+
+def _has_seen(W: Trained, A: Dataset) -> bool:
+    return W.origin is not None and W.origin.token == A.objects.token
+
+
+def standard_error(values: np.ndarray) -> np.ndarray:
+    """Of the mean over the first axis; 0 for one value."""
+    return values.std(axis=0, ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.zeros(values.shape[1:])

@@ -1,0 +1,141 @@
+"""Cross-validation."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import as_mapping
+from prpy.algebra.options import Count, checks_options
+from prpy.algebra.seeds import Seed, child_seeds
+from prpy.evaluation.candidates import Field, Folds, TestFunction, check_folds, experimental_data, warn_of_leaks
+from prpy.evaluation.engine import out_of_fold, outputs_by_fold, pooled_outputs, with_priors
+from prpy.evaluation.folds import Partition
+from prpy.evaluation.results import Comparison, Estimate
+from prpy.evaluation.trials import Trials
+
+__all__ = ["heldout", "prcrossval"]
+
+
+@checks_options
+def prcrossval(
+    A: Any,
+    U: Any,
+    folds: Folds | None = None,
+    repeats: Count = 1,
+    testfun: TestFunction | None = None,
+    seed: Seed = None,
+) -> Any:
+    """The cross-validated error of U: each object is tested once, by U trained on the folds that it is not in.
+
+    Each class is spread evenly over the folds, and A's priors hold throughout. The held-out outputs are pooled and
+    scored by `testc`, or for a regressor by `testr`. A list of mappings gives a table, all on the same folds.
+    Whatever learns from the data must be part of U, as in `featself('NN', 5) * ldc`, or the error is too low.
+
+    The result's `interval` takes the held-out decisions for independent, which makes it somewhat narrow.
+
+    Parameters
+    ----------
+    folds
+        The default leaves out one object at a time, which takes about one training for `ldc`, `qdc`, `udc`, `knnc(k)`
+        and `parzenc(h)`.
+    repeats
+        The number of shuffles to average over. Their standard deviation is the result's `sd`.
+    testfun
+        Another measure, such as `testauc`: its mean over the folds. Leave-one-out gives it the pooled outputs.
+
+    Examples
+    --------
+    >>> prcrossval(iris(), ldc)
+    0.02
+    >>> errors = prcrossval(wine(), [nmc, scalem("variance") * nmc], 10, repeats=5, seed=1)
+    >>> np.round(errors, 1)
+    array([0.3, 0. ])
+    """
+    field = Field(U)
+    A = experimental_data(A, field.candidates, "prcrossval")
+    folds = folds or len(A)
+    check_folds(folds, A, "prcrossval")
+    warn_of_leaks(A, field.candidates, "prcrossval")
+    scores: list[dict[str, Estimate]] = []
+    with Trials("prcrossval", "fold", A, folds * repeats) as trials:
+        for seeds in trials.batches(child_seeds(seed, repeats)):
+            scores += _scores(trials, field, A, [Partition(with_priors(A), folds, each) for each in seeds], testfun)
+    estimates = {name: _over_repeats([score[name] for score in scores]) for name in scores[0]}
+    if field.is_single(list(estimates)):
+        return estimates[field.names[0]]
+    measure = "error" if testfun is None else str(testfun) if hasattr(testfun, "options") else "score"
+    return Comparison(list(estimates), list(estimates.values()), measure)
+
+
+def _scores(
+    trials: Trials, field: Field, A: Dataset, partitions: Sequence[Partition], testfun: Any
+) -> list[dict[str, Estimate]]:
+    """For each partition, an estimate by name."""
+    if testfun is None or partitions[0].count == len(A):
+        pooled = pooled_outputs(trials, field.candidates, partitions)
+        scores = [field.scores([D.with_objects(A.objects) for D in outputs], testfun) for outputs in pooled]
+        return [{name: _as_estimate(value) for name, value in score.items()} for score in scores]
+    results = []
+    for outputs in outputs_by_fold(trials, field.candidates, partitions):
+        by_fold = [field.scores(fold, testfun) for fold in zip(*outputs, strict=True)]
+        results.append({name: _over_folds([_as_estimate(score[name]) for score in by_fold]) for name in by_fold[0]})
+    return results
+
+
+def _as_estimate(value: Any) -> Estimate:
+    if not isinstance(value, Real):
+        raise TypeError(
+            f"prcrossval needs a testfun that gives a number, not a {type(value).__name__}. For a table or a curve, "
+            "take the held-out outputs: heldout(A, U, folds) * confmat."
+        )
+    return value if isinstance(value, Estimate) else Estimate(float(value))
+
+
+def _per_class(estimates: Sequence[Estimate]) -> dict[Any, float]:
+    values: dict[Any, list[float]] = {}
+    for estimate in estimates:
+        for label, value in estimate.per_class.items():
+            values.setdefault(label, []).append(value)
+    return {label: sum(values[label]) / len(values[label]) for label in sorted(values)}
+
+
+def _over_folds(estimates: Sequence[Estimate]) -> Estimate:
+    """The mean, with Student's interval from the spread over the folds."""
+    from scipy.special import stdtrit
+
+    n, mean = len(estimates), float(np.mean(estimates))
+    margin = float(stdtrit(n - 1, 0.975) * np.std(estimates, ddof=1) / np.sqrt(n))
+    lows, highs = np.transpose([estimate.interval for estimate in estimates])
+    # No fold's own interval leaves the range that the measure can have, so this one need not either.
+    interval = float(np.fmax(mean - margin, lows.min())), float(np.fmin(mean + margin, highs.max()))
+    return Estimate(mean, _per_class(estimates), interval)
+
+
+def _over_repeats(estimates: Sequence[Estimate]) -> Estimate:
+    """Repeats test the same objects again, so the interval is that of a typical repeat and no narrower."""
+    if len(estimates) == 1:
+        return estimates[0]
+    low, high = np.mean([estimate.interval for estimate in estimates], axis=0).tolist()
+    return Estimate(float(np.mean(estimates)), _per_class(estimates), (low, high), float(np.std(estimates, ddof=1)))
+
+
+@checks_options
+def heldout(A: Any, U: Any, folds: Folds | None = None, seed: Seed = None) -> Dataset:
+    """The held-out outputs of cross-validation: for each object of A, those of U trained on the other folds.
+
+    Any measure can follow, as it would follow `B * W`. The same seed gives the folds of `prcrossval`.
+
+    Examples
+    --------
+    >>> D = heldout(iris(), qdc)
+    >>> D * testc, np.asarray(D * confmat).tolist()
+    (0.02667, [[50, 0, 0], [0, 47, 3], [0, 1, 49]])
+    """
+    U = as_mapping(U)
+    A = experimental_data(A, [U], "heldout")
+    check_folds(folds or len(A), A, "heldout")
+    warn_of_leaks(A, [U], "heldout")
+    return out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])
