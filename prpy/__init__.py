@@ -31,6 +31,7 @@ from prpy.clustering.means import dbi, prkmeans
 from prpy.clustering.relabelling import emclust
 from prpy.combining.ensembles import adaboostc, baggingc, rsscc
 from prpy.combining.rules import averagec, maxc, meanc, medianc, minc, prodc, votec, wvotec
+from prpy.combining.stacking import chains, crossfit
 from prpy.data.accessors import (
     classsizes,
     genlab,
@@ -126,6 +127,7 @@ __all__ = [
     "cartc",
     "cat2real",
     "centroidc",
+    "chains",
     "classc",
     "classsizes",
     "cmapm",
@@ -133,6 +135,7 @@ __all__ = [
     "concat",
     "confmat",
     "costm",
+    "crossfit",
     "dbi",
     "digits",
     "distm",

@@ -1,0 +1,64 @@
+"""Training a stage on honest outputs of the stage before, and listing chains to search."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from prpy.algebra.compose import chain
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping
+from prpy.algebra.options import Count, checks_options
+from prpy.algebra.routines import trainable
+from prpy.algebra.seeds import Seed
+from prpy.evaluation.candidates import Folds
+from prpy.evaluation.engine import out_of_fold
+
+__all__ = ["chains", "crossfit"]
+
+_MOST_CHAINS = 100_000
+
+
+def _out_of_fold_outputs(W: Trained, A: Dataset, U: Any, folds: int, seed: Seed) -> Dataset:
+    D = out_of_fold(A, as_mapping(U), folds, seed, "crossfit")
+    return D._with(trail=A.trail.after(W.name))
+
+
+@trainable(raw="inherit", handover=_out_of_fold_outputs)
+def crossfit(A: Dataset, U: Untrained | Sequence[Any], folds: Folds = 10, seed: Seed = None) -> Trained:
+    """Train U on all the data, but train the next stage on out-of-fold outputs, like those that new objects will give.
+
+    In a plain chain the second stage sees outputs that the first has fitted too well, and so trusts them too much.
+    `crossfit([u, v]) * fisherc` is Wolpert's stacked generalisation.
+
+    Examples
+    --------
+    >>> train, test = (genmdat("gendatm", 40, [m] * 8, seed=m) for m in (50, 200))
+    >>> plain, honest = test * (train * [fisherc * fisherc, crossfit(fisherc, seed=1) * fisherc]) * testc
+    >>> honest < plain - 0.04
+    True
+    """
+    mapping = as_mapping(U)
+    if not isinstance(mapping, Untrained):
+        raise ValueError(f"crossfit needs an untrained mapping to train on its folds, but {mapping.name} is trained.")
+    return mapping.fit(A)
+
+
+@checks_options
+def chains(stages: Sequence[Any], depth: Count = 2) -> list[Mapping[Any]]:
+    """All chains of up to `depth` of the stages, repeats included, that end in a classifier or a regressor.
+
+    The shorter come first. `bestc(chains(...))` searches them, and trains each first stage once per fold.
+
+    Examples
+    --------
+    >>> chains([pcam(2), ldc])
+    [ldc, pcam(n=2) * ldc, ldc * ldc]
+    """
+    mappings = list(dict.fromkeys(map(as_mapping, stages)))
+    last = [U for U in mappings if isinstance(U, Untrained) and U.role in ("classifier", "regressor", None)]
+    if not last:
+        raise ValueError(f"chains needs an untrained classifier among its stages, but got {mappings}.")
+    if depth > 50 or sum(len(mappings) ** n for n in range(depth)) * len(last) > _MOST_CHAINS:
+        raise ValueError(f"chains makes at most {_MOST_CHAINS:,} chains, of at most 50 stages. Lower the depth.")
+    longer = (chain(*firsts, U) for n in range(1, depth) for firsts in product(mappings, repeat=n) for U in last)
+    return list(dict.fromkeys([*last, *longer]))

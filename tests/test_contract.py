@@ -1,0 +1,312 @@
+"""One contract for every public routine. A new one is found by itself; it needs a line here only if it is special."""
+
+import inspect
+import pickle
+import pydoc
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+
+import prpy
+from prpy import *
+from prpy.algebra.calls import Configurable
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::prpy.PRWarning"),
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
+
+PUBLIC = {name: getattr(prpy, name) for name in prpy.__all__}
+ROUTINES = {name: value for name, value in PUBLIC.items() if isinstance(value, Configurable)}
+MAPPINGS = {name: value for name, value in ROUTINES.items() if isinstance(value, Mapping)}
+
+# Options that a routine cannot do without, or that keep it quick.
+OPTIONS = {
+    "adaboostc": {"n": 5},
+    "baggingc": {"n": 5},
+    "bestc": {"candidates": [nmc, ldc]},
+    "cmapm": {"k": 3, "powers": [[1, 0, 2]]},
+    "costm": {"C": 1 - np.eye(3)},
+    "crossfit": {"U": ldc},
+    "featsel": {"indices": [2, 0]},
+    "mclassc": {"classifier": nmc},
+    "misval": {"how": "mean"},
+    "randomforestc": {"n": 5},
+}
+# What must come before a routine that works on outputs.
+BEFORE = {
+    **dict.fromkeys(["classc", "costm"], ldc),
+    **dict.fromkeys(["maxc", "minc", "meanc", "medianc", "prodc", "votec", "wvotec"], stacked([ldc, udc])),
+    "averagec": stacked([fisherc, nmc]),
+    "invsigm": fisherc,
+    "thresholdc": linearr,
+}
+TWO_CLASSES = {"averagec", "thresholdc"}
+# Routines that are not functions of single objects: they embed the set that they are given.
+EMBEDDINGS = {"tsnem"}
+
+# The invariances. All routines have the first two but those listed; only those listed have the third.
+NEEDS_THE_ORIGIN = {"cmapm", "featsel", "gpr", "linearr", "misval", "normm", "polym", "sigm", "svmr", "cat2real"}
+NEEDS_THE_ORIGIN |= {"featselb", "featself", "featseli", "featsellr", "featselo", "featselp"}  # they pass features on
+ORDER_MATTERS = {"proxm", "kernelm"}  # a column for each training object
+FREE_OF_UNITS = {"c45c", "cartc", "dtc", "fisherc", "id3c", "ldc", "loglc", "logmlc", "naivebc", "nmsc", "parzendc"}
+FREE_OF_UNITS |= {"perlc", "qdc", "quadrc", "randomforestc", "stumpc", "treec", "udc"}
+
+
+def configured(name):
+    routine = MAPPINGS[name]
+    return routine(**OPTIONS.get(name, {}), **({"seed": 1} if "seed" in routine.options else {}))
+
+
+def expression(name):
+    return BEFORE[name] * configured(name) if name in BEFORE else configured(name)
+
+
+def each(but=(), where=lambda U: True):
+    return pytest.mark.parametrize("name", [n for n in sorted(MAPPINGS) if n not in but and where(expression(n))])
+
+
+def is_untrained(U):
+    return isinstance(U, Untrained)
+
+
+def classifies(U):
+    return is_untrained(U) and U.role == "classifier"
+
+
+@cache
+def arrays(name, part):
+    """Values on a grid of 1/64, so that float32 and an offset of 1e9 hold them exactly."""
+    rng = np.random.default_rng(part)
+    y = rng.permutation(np.arange(60) % (2 if name in TWO_CLASSES else 3))
+    X = np.round(64 * (2 * np.eye(3)[y] + rng.normal(size=(60, 3)))) / 64
+    return X, X @ [1, -2, 0.5] + rng.normal(size=60) if expression(name).role == "regressor" else np.array(list("abc"))[
+        y
+    ]
+
+
+def dataset(X, y):
+    return gendatr(X, y) if np.asarray(y).dtype.kind == "f" else prdataset(X, y)
+
+
+def trained(name, A):
+    U = expression(name)
+    return A * U if is_untrained(U) else U
+
+
+def outputs(name, change=lambda X: X, rows=slice(None), rename=lambda y: y):
+    (X, y), (X_test, y_test) = arrays(name, 0), arrays(name, 1)
+    W = trained(name, dataset(change(X[rows]), rename(y[rows])))
+    return dataset(change(X if name in EMBEDDINGS else X_test), rename(y if name in EMBEDDINGS else y_test)) * W
+
+
+@cache
+def standard(name):
+    """A training set, a test set, the trained mapping and its output."""
+    A, B = (dataset(*arrays(name, part)) for part in (0, 0 if name in EMBEDDINGS else 1))
+    W = trained(name, A)
+    return A, B, W, B * W
+
+
+def assert_same_answer(found, expected, tolerance):
+    """Solvers stop within a tolerance of their own, so classifiers are held to their labels."""
+    if expected.features.role == "classifier":
+        assert_array_equal(found * labeld, expected * labeld)
+    else:
+        assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_has_a_summary_and_an_example(name):
+    text = inspect.getdoc(PUBLIC[name])
+    assert text and (">>>" in text or name == "PRWarning")
+    if name in ROUTINES:
+        assert all(option in pydoc.render_doc(PUBLIC[name]) for option in PUBLIC[name].options)
+
+
+@pytest.mark.parametrize("name", ROUTINES)
+def test_a_bare_routine_is_its_default_call(name):
+    routine = ROUTINES[name]
+    assert routine() == routine([]) == routine == pickle.loads(pickle.dumps(routine)) == eval(repr(routine), PUBLIC)
+    with pytest.raises(TypeError, match="no option 'nonsense'"):
+        routine(nonsense=1)
+
+
+@pytest.mark.parametrize("name", MAPPINGS)
+def test_every_option_is_checked_at_the_call(name):
+    for option in MAPPINGS[name].options:
+        with pytest.raises((ValueError, TypeError), match=rf"(?i){option}|seed"):
+            MAPPINGS[name](**{option: object()})
+
+
+@each()
+def test_it_prints_compares_and_pickles_by_value(name):
+    U = expression(name)
+    assert eval(repr(U), PUBLIC) == U == pickle.loads(pickle.dumps(U)) == expression(name)
+    assert hash(U) == hash(expression(name))
+
+
+@each()
+def test_the_output_keeps_the_objects_and_the_inputs_are_unchanged(name):
+    A, B, W, D = standard(name)
+    assert_array_equal(A, arrays(name, 0)[0])
+    assert_array_equal(D.labels, B.labels)
+    assert_array_equal(D.targets, B.targets)
+    assert np.isfinite(D).all() and not (+D).flags.writeable and len(repr(W)) < 2000
+    if is_untrained(expression(name)):
+        assert W.learner == expression(name) and (W.size_in, W.size_out) == (3, D.shape[1])
+
+
+@each(but=BEFORE)
+def test_piping_is_calling(name):
+    A, B, W, D = standard(name)
+    U = configured(name)
+    assert_array_equal(U(A)(B) if is_untrained(U) else U(B), D)
+    assert_array_equal(+B * W, D)
+    assert_array_equal(pd.DataFrame(+B) * W, D)
+
+
+@each()
+def test_the_trained_mapping_survives_pickle_and_prsave(name, tmp_path):
+    _, B, W, D = standard(name)
+    assert_array_equal(B * pickle.loads(pickle.dumps(W)), D)
+    prsave(tmp_path / "saved", (expression(name), W, D))
+    U, loaded, output = prload(tmp_path / "saved")
+    assert expression(name) == U and repr(loaded) == repr(W)
+    assert_array_equal(B * loaded, D)
+    assert_array_equal(output, D)
+
+
+@each(but=EMBEDDINGS)
+def test_each_object_is_mapped_by_itself(name):
+    _, B, W, D = standard(name)
+    assert_allclose(B[::-3] * W, D[::-3], rtol=1e-7, atol=1e-9)
+    assert_allclose(B[7] * W, D[7], rtol=1e-7, atol=1e-9)
+    assert (B[:0] * W).shape == (0, D.shape[1])
+
+
+@each()
+def test_three_threads_may_share_it(name):
+    _, B, W, D = standard(name)
+    with ThreadPoolExecutor(3) as threads:
+        for found in threads.map(W, [B] * 3):
+            assert_array_equal(found, D)
+
+
+@each()
+@pytest.mark.parametrize(
+    "form", [lambda X: np.asfortranarray(X, np.float32), scipy.sparse.csr_array], ids=["f4", "csr"]
+)
+def test_the_form_of_the_data_does_not_matter(name, form):
+    assert_array_equal(outputs(name, form), standard(name)[3])
+
+
+@each(where=is_untrained)
+def test_it_keeps_nothing_that_the_user_can_change(name):
+    X, y = (values.copy() for values in arrays(name, 0))
+    W = trained(name, dataset(X, y))
+    X[:], y[:] = 0, y[0]
+    assert_array_equal(standard(name)[1] * W, standard(name)[3])
+
+
+@each(where=is_untrained)
+def test_no_objects_and_the_wrong_width_are_clear_errors(name):
+    A, B, W, _ = standard(name)
+    with pytest.raises(ValueError, match="no objects"):
+        trained(name, A[:0])
+    with pytest.raises(ValueError, match="3 features, but this dataset has 2"):
+        B[:, :2] * W
+
+
+@each()
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_missing_value_is_used_or_is_named(name, value):
+    def spoiled(X):
+        return np.where(np.arange(X.size).reshape(X.shape) == 13, value, X)
+
+    for attempt in (lambda: outputs(name, spoiled), lambda: spoiled(arrays(name, 1)[0]) * standard(name)[2]):
+        try:
+            D = attempt()
+        except ValueError as error:
+            assert "row 4, feature 1" in str(error) and "misval" in str(error)
+        else:
+            assert np.isfinite(D).all() or D.features.role is None
+
+
+@each()
+def test_a_categorical_feature_is_used_or_is_named(name):
+    def coloured(X):
+        return pd.DataFrame({"u": X[:, 0], "colour": np.where(X[:, 1] > 1, "red", "blue"), "w": X[:, 2]})
+
+    try:
+        D = outputs(name, coloured)
+    except ValueError as error:
+        assert "'colour'" in str(error) and "cat2real" in str(error)
+    else:
+        assert np.isfinite(D).all()
+
+
+@each(but={"cmapm"})
+@pytest.mark.parametrize("columns", ["constant", "twice"])
+def test_a_constant_or_repeated_column_gives_finite_outputs(name, columns):
+    D = outputs(name, lambda X: np.column_stack([X, np.full(len(X), 0.1) if columns == "constant" else X[:, 0]]))
+    assert np.isfinite(D).all()
+    if classifies(expression(name)):
+        assert D * testc <= standard(name)[3] * testc + 0.15
+
+
+@each(where=is_untrained)
+@pytest.mark.parametrize("trouble", ["all equal", "one each", "one feature", "wide", "outlier"])
+def test_degenerate_data_give_finite_outputs_or_prpys_own_error(name, trouble):
+    X, y = arrays(name, 0)
+    first = np.unique(y, return_index=True)[1][:3]
+    X, y = {
+        "all equal": (np.ones(X.shape), y),
+        "one each": (X[first], y[first]),
+        "one feature": (X[:, :1], y),
+        "wide": (np.random.default_rng(0).normal(size=(12, 30)), y[:12]),
+        "outlier": (np.vstack([X[0] * 1e12, X[1:]]), y),
+    }[trouble]
+    try:
+        D = dataset(X, y) * trained(name, dataset(X, y))
+    except ValueError as error:
+        assert type(error) is ValueError and trouble != "outlier"
+        assert str(error).count(". ") or ": " in str(error), "it should give a cause and a remedy"
+    else:
+        assert not np.isnan(D.scores).any()
+
+
+@each(where=classifies)
+def test_a_classifier_learns_and_labels_its_columns(name):
+    A, B, _, D = standard(name)
+    assert D.featlab.tolist() == A.lablist.tolist() and D * testc < 0.45
+    with pytest.raises(ValueError, match="at least two classes"):
+        trained(name, A[A.labels == "a"])
+    if name not in TWO_CLASSES | {"costm", "invsigm"}:
+        assert "b" not in B * trained(name, A[A.labels != "b"]) * labeld
+        assert_array_equal(D * classc * labeld, D * labeld)
+
+
+@each(but=NEEDS_THE_ORIGIN | EMBEDDINGS)
+def test_an_offset_of_1e9_changes_nothing(name):
+    assert_same_answer(outputs(name, lambda X: X + 1e9), standard(name)[3], 1e-4)
+
+
+@each(but=MAPPINGS.keys() - FREE_OF_UNITS)
+def test_the_units_of_the_features_change_no_label(name):
+    assert_same_answer(outputs(name, lambda X: X * [2.0**-30, 1, 2.0**30]), standard(name)[3], 0)
+
+
+@each(but=ORDER_MATTERS, where=lambda U: is_untrained(U) and "seed" not in repr(U))
+def test_the_order_of_the_training_objects_changes_nothing(name):
+    assert_same_answer(outputs(name, rows=slice(None, None, -1)), standard(name)[3], 1e-3)
+
+
+@each(where=classifies)
+def test_the_names_of_the_classes_change_nothing(name):
+    assert_array_equal(outputs(name, rename=lambda y: np.searchsorted(list("abc"), y) * 10 + 5), standard(name)[3])
