@@ -288,16 +288,10 @@ class NeighbourDensity(Trained):
     def apply(self, X: Matrix) -> Matrix:
         half, sizes = X.shape[1] / 2, np.array([len(members) for members in self.members])
         log_balls = half * math.log(math.pi) - math.lgamma(half + 1) + np.log(self.deviations).sum(axis=1)
-        radii = np.column_stack([self._squared_radii(X, j) for j in range(len(sizes))])
+        classes = zip(self.searches, self.k.tolist(), self.centres, self.deviations, strict=True)
+        radii = np.column_stack([search.radii(k, (X - centre) / scales) for search, k, centre, scales in classes])
         radii = np.maximum(radii, np.finfo(float).eps ** 2)  # on top of k members, the ball is as small as rounding
         return log_sums(_log_weights(self.priors * self.k, sizes) - log_balls - half * np.log(radii))
-
-    def _squared_radii(self, X: Matrix, j: int) -> Vector:
-        radii, standardised = np.empty(len(X)), (X - self.centres[j]) / self.deviations[j]
-        self.searches[j].collect(
-            lambda queries, found: radii.put(queries, found.distances[:, -1]), int(self.k[j]), standardised
-        )
-        return radii
 
     def describe(self, A: Dataset) -> Features:
         return Features(1)

@@ -70,7 +70,7 @@ class NearestMembers(NeighbourVotes):
         D, alone = self._distances(self.data), []
         for j, (rows, search) in enumerate(self.searches):
             if len(rows) > 1:
-                D[rows, j] = search.nearest(1).distances[:, 0]
+                D[rows, j] = search.radii(2, search.given)  # the nearest is the object itself
             else:
                 alone.append((rows[0], np.arange(self.classes) != j))
         out = self._shares(D)
@@ -81,7 +81,7 @@ class NearestMembers(NeighbourVotes):
     def _distances(self, X: Matrix) -> Matrix:
         D = self._room_for(len(X))
         for j, (_, search) in enumerate(self.searches):
-            D[:, j] = search.nearest(1, X).distances[:, 0]
+            D[:, j] = search.radii(1, X)
         return D
 
     def _shares(self, D: Matrix) -> Matrix:

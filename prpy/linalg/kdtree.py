@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prpy.linalg.arrays import Indices, Matrix, frozen
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.neighbour_loops import NOBODY, fill_blocks
 
-_LEAF = 32
+_LEAF = 64
 _SAMPLE = 12
 
 
 class KdTree(NamedTuple):
     """In the order in which `walk_tree` takes them."""
 
-    links: Indices  # for each node its first child (for a leaf, ~block) and its lowest row
+    links: Indices  # for each node its first child (for a leaf, ~block), the feature that it cuts and its lowest row
+    cuts: Vector  # from here up, objects are in the second child
     boxes: Matrix  # (nodes, features, 2): the least and the greatest value
     blocks: Matrix  # (leaves, features, places)
     owners: Indices  # the row in each place
@@ -23,13 +24,13 @@ class KdTree(NamedTuple):
 
 def kd_tree(Y: Matrix) -> KdTree:
     """The tree of the rows of Y."""
-    order, nodes = _divided(Y, _LEAF)
+    order, nodes, cuts = _divided(Y, _LEAF)
     leaves, features = (len(nodes) + 1) // 2, Y.shape[1]
-    links, boxes = np.empty((len(nodes), 2), np.intp), np.empty((len(nodes), features, 2))
+    links, boxes = np.empty((len(nodes), 3), np.intp), np.empty((len(nodes), features, 2))
     owners, blocks = np.full(leaves * _LEAF, NOBODY), np.empty((leaves, features, _LEAF))
     _enclose(Y, order, nodes, links, boxes, owners)
     fill_blocks(Y, owners, blocks)
-    return KdTree(links, boxes, blocks, owners)
+    return KdTree(links, cuts, boxes, blocks, owners)
 
 
 def spatial_order(X: Matrix) -> Indices:
@@ -37,14 +38,15 @@ def spatial_order(X: Matrix) -> Indices:
     return _divided(frozen(X), _LEAF)[0]
 
 
-def _divided(X: Matrix, leaf: int) -> tuple[Indices, Indices]:
-    """An order of the rows, and for each node its start and end in that order and its first child, or -1."""
-    order, nodes = np.arange(len(X)), np.empty((2 * len(X) + 1, 3), np.intp)
-    return order, nodes[: _divide(X, leaf, order, nodes, np.empty_like(order), np.empty(len(nodes), np.intp))]
+def _divided(X: Matrix, leaf: int) -> tuple[Indices, Indices, Vector]:
+    """An order of the rows, and for each node its start and end in that order, first child (or -1), feature and cut."""
+    order, nodes, cuts = np.arange(len(X)), np.empty((2 * len(X) + 1, 4), np.intp), np.empty(2 * len(X) + 1)
+    count = _divide(X, leaf, order, nodes, cuts, np.empty_like(order), np.empty(len(nodes), np.intp))
+    return order, nodes[:count], cuts[:count].copy()
 
 
 @kernel
-def _divide(X: Matrix, leaf: int, order: Indices, nodes: Indices, spare: Indices, waiting: Indices) -> int:
+def _divide(X: Matrix, leaf: int, order: Indices, nodes: Indices, cuts: Vector, spare: Indices, waiting: Indices) -> int:
     nodes[0, 0], nodes[0, 1], waiting[0] = 0, len(X), 0
     count, depth = 1, 1
     while depth:
@@ -54,6 +56,7 @@ def _divide(X: Matrix, leaf: int, order: Indices, nodes: Indices, spare: Indices
         nodes[node, 2] = -1
         if end - start > leaf:
             feature, cut = _choose_cut(X, order, start, end)
+            nodes[node, 3], cuts[node] = feature, cut
             middle = _partition(X, feature, cut, order, start, end, spare)
             if middle in (start, end):  # duplicates, which stay in the order of their rows
                 middle = (start + end) // 2
@@ -102,13 +105,14 @@ def _enclose(Y: Matrix, order: Indices, nodes: Indices, links: Indices, boxes: M
     for node in range(len(nodes) - 1, -1, -1):
         start, end, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
         if child >= 0:
-            links[node, 0], links[node, 1] = child, min(links[child, 1], links[child + 1, 1])
+            links[node, 0], links[node, 1] = child, nodes[node, 3]
+            links[node, 2] = min(links[child, 2], links[child + 1, 2])
             for f in range(Y.shape[1]):
                 boxes[node, f, 0] = min(boxes[child, f, 0], boxes[child + 1, f, 0])
                 boxes[node, f, 1] = max(boxes[child, f, 1], boxes[child + 1, f, 1])
             continue
         block -= 1
-        links[node, 0], links[node, 1] = ~block, order[start]
+        links[node, 0], links[node, 2] = ~block, order[start]
         for n in range(end - start):
             owners[block * _LEAF + n] = order[start + n]
         for f in range(Y.shape[1]):

@@ -2,13 +2,12 @@
 
 Query i has a shortlist, `distances[i]` and `rows[i]`, in rising order of distance and then of row. Every distance is
 summed by `_with_gap` from the first feature to the last, so that all routes agree to the last bit, and so on every tie.
-A block holds a few objects by feature, padded with infinity, so that their distances are found side by side.
+A block holds a few objects by feature, padded with far ones, so that their distances are found side by side.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from prpy.linalg.arrays import Indices, Matrix, Vector
@@ -16,6 +15,9 @@ from prpy.linalg.jit import kernel
 
 SQUARES, SUM, LARGEST = range(3)  # how the gaps along the features make a distance
 NOBODY = np.iinfo(np.intp).max  # the row of an empty place
+_FAR = 1e300
+_LONG = 128
+_PLACE = np.uint64(63)
 
 
 def scattered(count: int) -> Indices:
@@ -31,47 +33,81 @@ def _with_gap(distance: float, gap: float, norm: int) -> float:
 
 
 @kernel
+def _gap(x: float, low: float, high: float) -> float:
+    return x - min(max(x, low), high)
+
+
+@kernel
 def _precedes(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 
 
-@kernel(inline=True)
+@kernel(borrow=True)
+def _make_room(distance: float, row: int, distances: Vector, rows: Indices, last: int) -> np.uintp:
+    """An object's place on a long shortlist, by bisection. Those behind it move up as a whole."""
+    place, span = 0, last + 1
+    while span > 1:
+        middle = np.uintp(place + span // 2 - 1)
+        place += (span // 2) * _precedes(distances[middle], rows[middle], distance, row)
+        span -= span // 2
+    for n in range(last - place):
+        distances[np.uintp(last - n)] = distances[np.uintp(last - n - 1)]
+    for n in range(last - place):
+        rows[np.uintp(last - n)] = rows[np.uintp(last - n - 1)]
+    return np.uintp(place)
+
+
+@kernel(inline=True, borrow=True)
 def _insert(distance: float, row: int, distances: Matrix, rows: Indices, i: int, last: int) -> None:
     """Put an object in its place on shortlist i, if that is not beyond `last`."""
     one, place = np.uintp(1), np.uintp(last)
     if _precedes(distance, row, distances[i, place], rows[i, place]):
+        if last >= _LONG and _precedes(distance, row, distances[i, last - 2], rows[i, last - 2]):
+            place = _make_room(distance, row, distances[i], rows[i], last)
         while place and _precedes(distance, row, distances[i, place - one], rows[i, place - one]):
             distances[i, place], rows[i, place] = distances[i, place - one], rows[i, place - one]
             place -= one
         distances[i, place], rows[i, place] = distance, row
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _offer(
     values: NDArray[Any], at: int, owners: Indices, first: int, count: int, distances: Matrix, rows: Indices, i: int
 ) -> None:
     """Offer shortlist i up to 64 `values`, from `at` on, whose rows are in `owners` from `first` on.
 
-    Nearly all fail, so they are tested at once, without a branch, into the bits of one word.
+    They are taken from the least up, until one fails. A minimum vectorises if it is of whole numbers: so it is taken
+    of the values' bits, which rise as they do, with the place written over the last six.
     """
-    last = distances.shape[1] - 1
-    worst, hits = distances[i, last], np.uint64(0)
-    for n in range(count):
-        hits |= np.uint64(values[np.uintp(at + n)] <= worst) << np.uint64(n)
-    while hits:
-        n = np.intp(trailing_zeros(hits))
+    last, floor = distances.shape[1] - 1, np.uint64(0)
+    for _ in range(count):
+        step = ~np.uint64(0)
+        for n in range(count):
+            key = np.float64(values[np.uintp(at + n)]).view(np.uint64) & ~_PLACE | np.uint64(n)
+            step = min(step, key - floor)  # a key below the floor wraps round, and is huge
+        key = floor + step
+        if np.uint64(key & ~_PLACE).view(np.float64) > distances[i, last]:
+            break
+        n = np.intp(key & _PLACE)
         _insert(values[np.uintp(at + n)], owners[np.uintp(first + n)], distances, rows, i, last)
-        hits &= hits - np.uint64(1)
+        floor = key + np.uint64(1)
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _measure_block(X: Matrix, i: int, blocks: Matrix, b: int, norm: int, out: Vector) -> None:
+    """Four features in a pass, which saves most loads and stores. Beyond the last feature the gaps count for 0."""
+    last = X.shape[1] - 1
     for n in range(blocks.shape[2]):
-        out[n] = _with_gap(0.0, X[i, 0] - blocks[b, 0, n], norm)
-    for f in range(1, X.shape[1]):
-        x = X[i, np.uintp(f)]
+        out[n] = 0.0
+    for start in range(0, last + 1, 4):
+        e, f = np.uintp(start), np.uintp(min(start + 1, last))
+        g, h = np.uintp(min(start + 2, last)), np.uintp(min(start + 3, last))
+        xe, xf, xg, xh = X[i, e], X[i, f], X[i, g], X[i, h]
         for n in range(blocks.shape[2]):
-            out[n] = _with_gap(out[n], x - blocks[b, np.uintp(f), n], norm)
+            distance = _with_gap(out[n], xe - blocks[b, e, n], norm)
+            distance = _with_gap(distance, (xf - blocks[b, f, n]) * (f > e), norm)
+            distance = _with_gap(distance, (xg - blocks[b, g, n]) * (g > f), norm)
+            out[n] = _with_gap(distance, (xh - blocks[b, h, n]) * (h > g), norm)
 
 
 @kernel
@@ -82,7 +118,7 @@ def fill_blocks(Y: Matrix, owners: Indices, blocks: Matrix) -> None:
         for n in range(width):
             row = owners[b * width + n]
             for f in range(Y.shape[1]):
-                blocks[b, f, n] = np.inf if row == NOBODY else Y[row, f]
+                blocks[b, f, n] = _FAR if row == NOBODY else Y[row, f]
 
 
 @kernel
@@ -121,13 +157,20 @@ def read_keys(keys: Indices, mask: int, D: Matrix, distances: Matrix, rows: Indi
                 _insert(D[i, row], row, distances, rows, i, min(n, k - 1))
 
 
-@kernel
+@kernel(borrow=True)
 def offer_bounds(bounds: NDArray[np.float32], owners: Indices, distances: Matrix, rows: Indices) -> None:
     """Offer each query its run of `bounds`, which has one value for each of `owners`."""
     width = len(owners)
     for i in range(distances.shape[0]):
         for start in range(0, width, 64):
-            _offer(bounds, i * width + start, owners, start, min(64, width - start), distances, rows, i)
+            at, count = i * width + start, min(64, width - start)
+            worst, hopeful = np.float32(distances[i, distances.shape[1] - 1]), False
+            for n in range(count):
+                hopeful |= bounds[np.uintp(at + n)] <= worst
+            if hopeful:
+                for n in range(at, at + count):  # only the bits of values from +0 up rise as they do
+                    bounds[np.uintp(n)] = bounds[np.uintp(n)] if bounds[np.uintp(n)] > 0 else np.float32(0)
+                _offer(bounds, at, owners, start, count, distances, rows, i)
 
 
 @kernel
@@ -141,12 +184,12 @@ def settle(X: Matrix, Y: Matrix, candidates: Indices, distances: Matrix, rows: I
             _insert(distance, row, distances, rows, i, min(n, distances.shape[1] - 1))
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _box_distance(X: Matrix, i: int, boxes: Matrix, node: int, norm: int) -> float:
     """Rounding is monotone, so this never exceeds the computed distance to an object in the box."""
-    distance, box = 0.0, np.uintp(node)
+    distance = 0.0
     for f in range(X.shape[1]):
-        distance = _with_gap(distance, X[i, f] - min(max(X[i, f], boxes[box, f, 0]), boxes[box, f, 1]), norm)
+        distance = _with_gap(distance, _gap(X[i, f], boxes[node, f, 0], boxes[node, f, 1]), norm)
     return distance
 
 
@@ -154,6 +197,7 @@ def _box_distance(X: Matrix, i: int, boxes: Matrix, node: int, norm: int) -> flo
 def walk_tree(
     X: Matrix,
     links: Indices,
+    cuts: Vector,
     boxes: Matrix,
     blocks: Matrix,
     owners: Indices,
@@ -161,27 +205,31 @@ def walk_tree(
     distances: Matrix,
     rows: Indices,
 ) -> None:
-    """Offer each query the leaves that could improve its shortlist, going to the nearer child first.
+    """Offer each query the leaves that could improve its shortlist, going first to its own side of each cut.
 
-    `links[node]` holds its first child (for a leaf, ~block) and its lowest row, which rules out most duplicates.
+    The other side waits with its gap along that one feature, which rules out most. The rest are judged by their box,
+    and on a tie by their lowest row, which rules out most duplicates.
     """
     width, last = blocks.shape[2], distances.shape[1] - 1
-    measured, waiting, gaps = np.empty(width), np.empty(len(links), np.intp), np.empty(len(links))
+    measured, waiting, gaps = np.empty(width), np.empty(len(links), np.uintp), np.empty(len(links))
     for i in range(X.shape[0]):
-        node, gap, depth = 0, 0.0, 0
-        while depth >= 0:
-            child, lowest = links[np.uintp(node), 0], links[np.uintp(node), 1]
-            if _precedes(gap, lowest, distances[i, last], rows[i, last]):
-                if child >= 0:
-                    left, right = _box_distance(X, i, boxes, child, norm), _box_distance(X, i, boxes, child + 1, norm)
-                    node, gap = child + (right < left), min(left, right)
-                    waiting[depth], gaps[depth] = child + (right >= left), max(left, right)
-                    depth += 1
-                    continue
-                _measure_block(X, i, blocks, ~child, norm, measured)
-                _offer(measured, 0, owners, ~child * width, width, distances, rows, i)
+        waiting[0], gaps[0], depth = 0, 0.0, 1
+        while depth:
             depth -= 1
-            node, gap = waiting[depth], gaps[depth]
+            node = waiting[np.uintp(depth)]
+            if gaps[np.uintp(depth)] > distances[i, last]:
+                continue
+            if not _precedes(_box_distance(X, i, boxes, node, norm), links[node, 2], distances[i, last], rows[i, last]):
+                continue
+            while links[node, 0] >= 0:
+                child, f = links[node, 0], np.uintp(links[node, 1])
+                above = X[i, f] >= cuts[node]
+                node, other = np.uintp(child + above), np.uintp(child + 1 - above)
+                waiting[np.uintp(depth)] = other
+                gaps[np.uintp(depth)] = _with_gap(0.0, _gap(X[i, f], boxes[other, f, 0], boxes[other, f, 1]), norm)
+                depth += 1
+            _measure_block(X, i, blocks, ~links[node, 0], norm, measured)
+            _offer(measured, 0, owners, ~links[node, 0] * width, width, distances, rows, i)
 
 
 @kernel

@@ -9,12 +9,14 @@ It takes one of four routes, by the sizes alone, and all four give the same answ
 """
 
 from collections.abc import Callable
+from functools import partial
+from operator import call
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from prpy.linalg import neighbour_loops as loops
-from prpy.linalg.arrays import Indices, Matrix, frozen, require_memory
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.bounds import LowerBounds
 from prpy.linalg.kdtree import KdTree, kd_tree, spatial_order
 from prpy.linalg.threads import checkpoint, in_threads, tiles
@@ -78,6 +80,12 @@ class Search:
             self.collect(store, k, X)
         return everyone
 
+    def radii(self, k: int, X: Matrix) -> Vector:
+        """The distance from each row of X to its k-th neighbour."""
+        radii = np.empty(len(X))
+        self.collect(lambda queries, found: radii.put(queries, found.distances[:, -1]), k, X)
+        return radii
+
     def collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix) -> list[Result]:
         """`use(some rows of X, their neighbours)` for one tile after another, in threads: memory stays bounded."""
         return self._collect(use, k, self._points(X), np.arange(len(X)))
@@ -99,17 +107,23 @@ class Search:
     def _points(self, X: Matrix) -> Matrix:
         return frozen(_directions(X) if self.metric == "cosine" else X)
 
+    def _prepared(self, make: Callable[[Matrix], Any]) -> Any:
+        if make not in self._made:
+            self._made[make] = make(self.Y)
+        return self._made[make]
+
     def _collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix, names: Indices) -> list[Result]:
         if not 1 <= k <= len(self.Y):
             raise ValueError(f"There are not {k:,} neighbours among {len(self.Y):,} objects. Ask for fewer.")
         route, make, size = self._route(k)
-        if make not in self._made:
-            self._made[make] = make(self.Y)
-        order = spatial_order(X) if make is kd_tree and len(X) > size else None
+        if make is kd_tree and len(X) > size:
+            made, order = in_threads(call, [partial(self._prepared, make), partial(spatial_order, X)])
+        else:
+            made, order = self._prepared(make), None
 
         def search(tile: slice) -> Result:
             queries = names[tile] if order is None else names[order[tile]]
-            found = route(X[tile] if order is None else frozen(X.take(order[tile], axis=0)), self._made[make], k)
+            found = route(X[tile] if order is None else frozen(X.take(order[tile], axis=0)), made, k)
             if self.metric == "cosine":
                 found.distances[:] /= 2
             return use(queries, found)
@@ -121,9 +135,9 @@ class Search:
         m, features = self.Y.shape
         if k * k > 4 * m + 64:
             return self._sort, _blocks, max(4, (1 << 16) // m)
-        if m >= 64 << min(features, 32):
+        if m >= 32 << min(features, 32):
             return self._walk, kd_tree, max(64, 4096 // max(k // 8, features - 4, 1))
-        if self.norm == loops.SQUARES and features >= 6 and m >= 256 and m * features >= 4096:
+        if self.norm == loops.SQUARES and m >= 128 and m * features >= 12_000:
             return self._screen, LowerBounds, 256
         return self._scan, _blocks, max(64, (1 << 20) // (m * features))
 
@@ -159,9 +173,7 @@ class Search:
         loops.settle(X, self.Y, lowest.rows, *found)
         unsure = np.flatnonzero(bounds.in_units(lowest.distances[:, -1]) <= found.distances[:, -1])
         if len(unsure):  # many ties, or distances too small for float32 to tell apart
-            if _blocks not in self._made:
-                self._made[_blocks] = _blocks(self.Y)
-            found.distances[unsure], found.rows[unsure] = self._scan(frozen(X[unsure]), self._made[_blocks], k)
+            found.distances[unsure], found.rows[unsure] = self._scan(frozen(X[unsure]), self._prepared(_blocks), k)
         return found
 
 

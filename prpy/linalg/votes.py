@@ -48,14 +48,14 @@ def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[In
 def share_votes(queries: Indices, rows: Indices, nlab: Indices, out: Matrix) -> None:
     """Write (votes + 1) / (k + c) to those rows of `out`."""
     k, c = rows.shape[1], out.shape[1]
+    votes = np.empty((len(queries), c), np.int32)
+    votes.fill(1)
     for i in range(len(queries)):
-        query = np.uintp(queries[i])
-        for j in range(c):
-            out[query, j] = 1.0
         for n in range(k):
-            out[query, np.uintp(nlab[np.uintp(rows[i, n])])] += 1.0
+            votes[i, np.uintp(nlab[np.uintp(rows[i, n])])] += 1
+    for i in range(len(queries)):
         for j in range(c):
-            out[query, j] /= k + c
+            out[np.uintp(queries[i]), j] = votes[i, j] / (k + c)
 
 
 @kernel
