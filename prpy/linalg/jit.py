@@ -1,8 +1,10 @@
 """The one home of numba's options."""
 
 import sys
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from numba import njit
@@ -18,6 +20,7 @@ def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False, borro
     """
     if fn is None:
         return partial(kernel, reorder=reorder, inline=inline, borrow=borrow)
+    fn.__qualname__ += _imported_kernels_stamp(fn)  # numba names the cache file after this
     flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False
     jit = partial(
         njit,
@@ -32,6 +35,19 @@ def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False, borro
         return jit(cache=True)(fn)
     except RuntimeError:  # numba found no folder that it may write to
         return jit()(fn)
+
+
+def _imported_kernels_stamp(fn: Any) -> str:
+    """numba notices changes only to a kernel's own file, but the kernels that it imports are compiled into it too."""
+    kernels = [value.py_func for value in fn.__globals__.values() if hasattr(value, "py_func")]
+    imported = [other for other in kernels if other.__module__ != fn.__module__]
+    stamps = sorted({(_checksum(other.__code__.co_filename), other.__qualname__) for other in imported})
+    return f"_{zlib.crc32(repr(stamps).encode()):x}" if stamps else ""
+
+
+@cache
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())
 
 
 class _CompileNotice(event.Listener):

@@ -168,3 +168,12 @@ prpy.prdataset([1], prpy.genlab(1))
 """
     assert python(code, NUMBA_CACHE_DIR=str(tmp_path)).count("prpy is compiling") == 1
     assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == ""
+
+
+def test_a_cached_kernel_notices_a_change_to_one_that_it_imports(tmp_path):
+    header = "from prpy.linalg.jit import kernel\n"
+    (tmp_path / "outer.py").write_text(header + "from inner import inner\n@kernel\ndef outer(): return inner()")
+    for answer in ("1", "22"):
+        (tmp_path / "inner.py").write_text(header + f"@kernel\ndef inner(): return {answer}")
+        code = f"import sys; sys.path.append({str(tmp_path)!r}); import outer; print(outer.outer())"
+        assert python(code).strip() == answer
