@@ -1,7 +1,8 @@
 """Rows of cells as aligned text, and as HTML."""
 
 from collections.abc import Sequence
-from html import escape
+
+from prpy.formats.markup import block, literal
 
 Cells = tuple[Sequence[str], Sequence[Sequence[str]]]  # the header, and the rows
 
@@ -15,13 +16,16 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def html_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], caption: str = "") -> str:
     """The same table for a notebook. Every cell is shown literally."""
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        name, *others = map(literal, cells)
+        return f'<tr><th style="text-align:left">{name}</th>{"".join(f"<{tag}>{cell}</{tag}>" for cell in others)}</tr>'
 
-    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
+    body = "".join(line("td", row) for row in rows)
+    above = caption and f"<div>{literal(caption)}</div>"
+    return block(f'{above}<table style="margin:4px 0"><thead>{line("th", header)}</thead><tbody>{body}</tbody></table>')
 
 
 class Tabular:

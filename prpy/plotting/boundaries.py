@@ -12,10 +12,10 @@ from prpy.algebra.options import Positive, Rule, checks_options
 from prpy.algebra.routines import sink
 from prpy.evaluation.measures import testc
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.plotting.canvas import Note, Panels, add_legend, drawn, grid_shape, leave, name_axes, new_figure, panels
+from prpy.plotting.canvas import Note, Panels, add_legend, drawn, grid_shape, leave, mark_as_chart, legend_below, name_axes, new_figure, panels
 from prpy.plotting.scatter import draw_objects
-from prpy.plotting.space import View, grid_lines, placed, views
-from prpy.plotting.styles import TINT, colour, entry, ink, line_style, literal
+from prpy.plotting.space import Resolution, View, grid_lines, placed, views
+from prpy.plotting.styles import TINT, colour, entry, ink, line_look, literal
 from prpy.plotting.tracing import grid_points, trace_line, trace_plane
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 __all__ = ["plotc", "surfaces"]
 
-Resolution = Annotated[int, Rule("a whole number from 2 to 2000", lambda n: 2 <= n <= 2000)]
 _GAP = np.full((1, 2), np.nan)  # lifts the pen
 
 
@@ -129,12 +128,8 @@ def plotc(
     grid = grid_lines(ax, found[0].features.size, resolution)
     for view in found:
         _require_classifier(view, "plotc")
-        earlier = [line.get_label() for line in drawn(ax, "border")]
-        names = (entry(view.name + f" ({n})" * (n > 1)) for n in range(1, len(earlier) + 2))
-        look = {"label": next(name for name in names if name not in earlier), "linewidth": linewidth}
-        line = draw_borders(
-            ax, view, grid, fill, *[style] * bool(style), **look, **({} if style else line_style(len(earlier)))
-        )
+        format, look = line_look(view.name, [line.get_label() for line in drawn(ax, "border")], style, linewidth)
+        line = draw_borders(ax, view, grid, fill, *format, **look)
         if margins:
             _draw_margins(ax, view, grid, line.get_color())
     if len(grid) == 1 and not drawn(ax, "values"):
@@ -143,27 +138,20 @@ def plotc(
     return ax
 
 
-def _surface_panels(count: int, legend_rows: int, title_lines: int) -> Panels:
-    """Panels placed by arithmetic: a layout engine would draw everything twice."""
+def _surface_panels(count: int, title_lines: int) -> Panels:
+    """Panels placed by arithmetic, in inches: a layout engine would draw everything twice."""
     rows, columns = grid_shape(count, 4)
-    side, gap, left, bottom, title = 2.3, 0.12, 0.7, 0.55, 0.14 + 0.19 * title_lines
-    between, below = title + bottom, bottom if rows == 1 else gap
-    width, height = (
-        left + columns * (side + gap),
-        title + rows * side + (rows - 1) * between + below + 0.25 * legend_rows,
-    )
+    side, gap, left, title = 2.3, 0.12, 0.7, 0.14 + 0.19 * title_lines
+    pitch = title + side + gap
+    axis = 0.42  # under the first row, for the data's ticks and feature name
+    width, height = left + columns * (side + gap), rows * pitch + axis
     figure = new_figure((width, height), layout="none")
-    grid = figure.add_gridspec(
-        rows,
-        columns,
-        left=left / width,
-        right=1 - gap / width,
-        top=1 - title / height,
-        bottom=(below + 0.25 * legend_rows) / height,
-        wspace=gap / side,
-        hspace=between / side,
-    )
-    return Panels(figure.add_subplot(grid[i]) for i in range(count))
+
+    def box(row: int, column: int) -> tuple[float, ...]:
+        top = row * pitch + title + axis * (row > 0)
+        return (left + column * (side + gap)) / width, 1 - (top + side) / height, side / width, side / height
+
+    return Panels(figure.add_axes(box(*divmod(i, columns))) for i in range(count))
 
 
 def plane_data(A: Any, who: str) -> Dataset:
@@ -215,11 +203,8 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
         name = textwrap.fill(view.name, 30, max_lines=3, placeholder=" ...")
         titles.append(f"{literal(name)}\n{'training' if test is None else 'test'} error {error:.3f}")
     count = len(found) + 1
-    legend_columns = 2 * grid_shape(count, 4)[1]
     if ax is None:
-        grid = _surface_panels(
-            count, -(-min(len(A.lablist), 40) // legend_columns), 1 + max(title.count("\n") for title in titles)
-        )
+        grid = _surface_panels(count, 1 + max(title.count("\n") for title in titles))
     else:
         grid = panels(ax, count, grid_shape(count, 4)[1], (0, 0))
     draw_objects(grid[0], A, scale=0.5)
@@ -228,15 +213,8 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
     for panel, view, title in zip(grid[1:], found, titles, strict=True):
         for axis in (panel.xaxis, panel.yaxis):  # the first panel has the ticks, which cost more than the boundary
             axis.set_visible(False)
+        mark_as_chart(panel)
         draw_surface(panel, A, view, resolution, scale=0.5)
         panel.set_title(title, fontsize="medium", y=1)
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": grid.figure.transFigure}
-    add_legend(
-        grid[0],
-        **(
-            {}
-            if ax is not None
-            else {"ncols": legend_columns, "frameon": False, "borderaxespad": 0.1, "fontsize": None, **place}
-        ),
-    )
+    legend_below(grid, own_figure=ax is None)
     return grid

@@ -28,6 +28,7 @@ class Note(NamedTuple):
     kind: Kind
     features: Features | None = None
     lablist: Labels | None = None
+    number: int = 0  # tells the mappings apart where each has several lines
 
 
 class Panels(list["Axes"]):
@@ -185,7 +186,7 @@ def arrange_rows(ax: "Axes") -> None:
         ax.set_yticks([tick for tick in AutoLocator().tick_values(bottom, top) if bottom <= tick <= top])
 
 
-def add_legend(ax: "Axes", beside: bool = False, **options: Any) -> None:
+def add_legend(ax: "Axes", **options: Any) -> None:
     """A legend of all that has a label. It stands beside a plot that has the figure to itself, so it hides nothing."""
     from matplotlib.lines import Line2D
 
@@ -196,7 +197,7 @@ def add_legend(ax: "Axes", beside: bool = False, **options: Any) -> None:
     if not entries:
         return
     style: dict[str, Any] = {"fontsize": "small", "framealpha": 0.85, "ncols": math.ceil(len(entries) / 8)}
-    if beside or (len(ax.figure.axes) == 1 and ax.figure.figure.get_layout_engine()):
+    if len(ax.figure.axes) == 1 and ax.figure.figure.get_layout_engine():
         style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         style |= {"fontsize": "small" if len(entries) > 12 else None, "ncols": math.ceil(len(entries) / 20)}
     areas = [points.get_sizes()[0] for points in drawn(ax, "objects")]
@@ -206,3 +207,24 @@ def add_legend(ax: "Axes", beside: bool = False, **options: Any) -> None:
     legend = ax.legend([handle for _, handle in entries], [label for label, _ in entries], **style | options)
     for text in legend.get_texts():
         text.set_text(without_guard(text.get_text()))
+
+
+def legend_below(grid: Panels, own_figure: bool) -> None:
+    """The first panel's legend, centred under all the panels if the figure is theirs alone."""
+    if not own_figure:
+        return add_legend(grid[0])
+    figure = grid.figure
+    longest = max(map(len, grid[0].get_legend_handles_labels()[1]), default=0)
+    columns = max(int(figure.get_figwidth() / (0.65 + 0.085 * longest)), 1)
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": figure.transFigure}
+    add_legend(grid[0], ncols=columns, frameon=False, borderaxespad=0.1, fontsize=None, **place)
+    if legend := grid[0].get_legend():  # make the figure taller by the legend, and leave the panels as they are
+        legend.set_in_layout(False)
+        extra = 0.08 + 0.21 * math.ceil(len(legend.get_texts()) / columns)
+        share = extra / (figure.get_figheight() + extra)
+        figure.set_figheight(figure.get_figheight() + extra)
+        if engine := figure.get_layout_engine():
+            return engine.set(rect=(0, share, 1, 1 - share))
+        for ax in grid:
+            x, y, width, height = ax.get_position().bounds
+            ax.set_position((x, share + y * (1 - share), width, height * (1 - share)))

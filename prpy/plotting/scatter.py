@@ -17,6 +17,7 @@ from prpy.plotting.canvas import (
     feature_name,
     grid_shape,
     leave,
+    legend_below,
     mark_as_chart,
     name_axes,
     name_axis,
@@ -31,6 +32,12 @@ if TYPE_CHECKING:
 __all__ = ["scatterd"]
 
 _MATRIX_FEATURES = 5  # more are too small to read
+
+
+def require_objects(A: Dataset, who: str) -> None:
+    """Refuse a dataset of which there is nothing to see."""
+    if 0 in A.shape:
+        raise ValueError(f"{who} cannot draw a dataset with no {'features' if len(A) else 'objects'}.")
 
 
 def groups(A: Dataset) -> list[tuple[int, str, Indices]]:
@@ -67,7 +74,7 @@ def draw_histograms(ax: "Axes", A: Dataset, f: int) -> None:
 
 
 def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:
-    grid = panels(ax, k * k, k, (8 / k, 6.8 / k))
+    grid = panels(ax, k * k, k, (7.2 / k, 6.6 / k))
     for cell, (row, column) in zip(grid, product(range(k), repeat=2), strict=True):
         if row == column:
             draw_histograms(cell, A, row)
@@ -82,12 +89,7 @@ def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:
         cell.tick_params(labelsize="small")
         cell.label_outer()
     if legend:
-        add_legend(grid[k - 1], beside=True)
-        if (box := grid[k - 1].get_legend()) and ax is None:  # a long one must not push the first row apart
-            box.set_in_layout(False)
-            grid.figure.get_layout_engine().set(
-                rect=(0, 0, 1 - box.get_window_extent().width / grid.figure.bbox.width - 0.02, 1)
-            )
+        legend_below(Panels([grid[1], *grid]), own_figure=ax is None)
     if k < A.shape[1] and ax is None:
         grid.figure.suptitle(f"The first {k} of {A.shape[1]} features")
     return grid
@@ -118,8 +120,7 @@ def scatterd(A: Dataset, dim: Count | None = None, legend: bool = True, ax: Any 
     >>> ax.get_xlabel(), [text.get_text() for text in ax.get_legend().get_texts()]
     ('petal length', ['setosa', 'versicolor', 'virginica'])
     """
-    if 0 in A.shape:
-        raise ValueError(f"scatterd cannot draw a dataset with no {'features' if len(A) else 'objects'}.")
+    require_objects(A, "scatterd")
     if A.members:
         grid = panels(ax, len(A.members), grid_shape(len(A.members), 3)[1], (3.8, 3.4))
         for i, (name, member) in enumerate(A.members.items()):

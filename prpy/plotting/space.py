@@ -1,7 +1,7 @@
 """A trained mapping over the one or two features of a plot."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from prpy.algebra.decisions import winners
 from prpy.algebra.features import Features
 from prpy.algebra.mapping import Mapping, Trained, bracketed
 from prpy.algebra.objects import places_in
+from prpy.algebra.options import Rule
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.messages import counted
 from prpy.plotting.canvas import Kind, current_axes, drawn, name_axes, space_axes
@@ -19,6 +20,8 @@ from prpy.plotting.tracing import grid_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Resolution = Annotated[int, Rule("a whole number from 2 to 2000", lambda n: 2 <= n <= 2000)]
 
 
 class View(NamedTuple):
@@ -72,7 +75,7 @@ def views(view: View) -> Iterator[View]:
         yield view
 
 
-def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects") -> tuple[Any, list[View]]:
+def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float = 0.08) -> tuple[Any, list[View]]:
     """The axes on which to draw a mapping, with their limits set, and its views there."""
     _require_trained(W, who)
     extent, current = _extent(W), ax or current_axes()
@@ -90,9 +93,9 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects") -> tuple[Any, l
     found = list(views(View(W.name, W, features)))
     if not ax.has_data() and not drawn(ax):
         for letter, (low, high) in zip("xy", extent or _searched_extent(found[0]), strict=False):
-            margin = 0.08 * (high - low) or 1
+            room = margin * (high - low) or 1
             if getattr(ax, f"get_autoscale{letter}_on")():
-                ax.set(**{f"{letter}lim": (low - margin, high + margin)})
+                ax.set(**{f"{letter}lim": (low - room, high + room)})
     name_axes(ax, features)
     return ax, found
 

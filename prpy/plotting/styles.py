@@ -1,5 +1,6 @@
 """The colours, markers and lines that all plots share, and text that is shown as it is."""
 
+from itertools import count
 from typing import Any
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
@@ -29,17 +30,33 @@ def colour(j: int) -> str:
     return COLOURS[j % len(COLOURS)] if j >= 0 else NEUTRAL
 
 
+def marker(j: int) -> str:
+    """The marker of the class, or the curve, at place j."""
+    return MARKERS[j % len(MARKERS)]
+
+
 def point_style(j: int, objects: int, scale: float = 1) -> dict[str, Any]:
     """The look of the class at place j. Points shrink as they get more, so that a crowd still shows its shape."""
     area = scale * min(max(450 / objects**0.5, 2), 36)
-    marker, weight = (MARKERS[j % len(MARKERS)], _MARKER_AREAS[j % len(MARKERS)]) if j >= 0 else ("o", 0.6)
-    look = {"color": colour(j), "marker": marker, "s": area * weight, "edgecolors": "white"}
+    shape, weight = (marker(j), _MARKER_AREAS[j % len(MARKERS)]) if j >= 0 else ("o", 0.6)
+    look = {"color": colour(j), "marker": shape, "s": area * weight, "edgecolors": "white"}
     return {**look, "linewidths": 0.3 * (area > 12), "rasterized": objects > 5000, "zorder": 2}
 
 
 def line_style(i: int) -> dict[str, Any]:
     """The look of the i-th line over a scatter plot. It differs in more than colour, and not in a class's colour."""
     return {"color": (ink(), *_BORDER_COLOURS)[i % (len(_BORDER_COLOURS) + 1)], "linestyle": _DASHES[i % len(_DASHES)]}
+
+
+def line_look(name: str, earlier: list[str], style: str | None, width: float) -> tuple[list[str], dict[str, Any]]:
+    """The arguments of `plot` for a mapping's line: in the user's own style, or in the next after the earlier lines."""
+    look = {"label": entry(distinct(name, earlier)), "linewidth": width}
+    return ([style], look) if style else ([], look | line_style(len(earlier)))
+
+
+def distinct(name: str, earlier: list[str]) -> str:
+    """The name, with a number if one of the earlier labels has it already."""
+    return next(text for n in count(1) if entry(text := f"{name} ({n})" if n > 1 else name) not in earlier)
 
 
 def literal(text: Any) -> str:

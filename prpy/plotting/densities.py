@@ -1,0 +1,189 @@
+"""Densities and confidences."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.links import Link
+from prpy.algebra.mapping import Mapping
+from prpy.algebra.options import Count
+from prpy.algebra.routines import sink
+from prpy.linalg.arrays import Matrix, Vector
+from prpy.plotting.canvas import (
+    Note,
+    Panels,
+    add_legend,
+    arrange_rows,
+    drawn,
+    grid_shape,
+    leave,
+    legend_below,
+    mark_as_chart,
+    name_axes,
+    name_axis,
+    panels,
+    space_axes,
+)
+from prpy.plotting.scatter import draw_histograms, groups, require_objects
+from prpy.plotting.space import Resolution, View, grid_lines, placed
+from prpy.plotting.styles import TINT, colour, entry, line_style
+from prpy.plotting.tracing import grid_points
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["plotf", "plotm"]
+
+Quantity = Literal["density", "confidence", "output"]
+_CONFIDENCES = (0.5, 0.75, 0.9, 0.99)
+_MOST_FEATURES = 30
+
+
+def _quantity(D: Dataset) -> Quantity:
+    if D.link is Link.EXP and not np.allclose(D.data.sum(axis=1), 1):
+        return "density"
+    return "confidence" if D.features.role == "classifier" and 0 <= D.data.min() <= D.data.max() <= 1 else "output"
+
+
+def _column_styles(ax: "Axes", view: View, D: Dataset, earlier: int) -> list[dict[str, Any]]:
+    """A single column looks like a boundary. Several take the colours of their classes, and share their dashes."""
+    style = line_style(earlier)
+    if D.shape[1] == 1:
+        return [{**style, "label": entry(view.name)}]
+    pairs = zip(view.class_places(ax), D.featlab, strict=True)
+    return [{**style, "color": colour(j), "label": entry(f"{view.name}: {label}")} for j, label in pairs]
+
+
+def _levels(Z: Matrix, quantity: Quantity, levels: Any) -> Vector:
+    """The heights at which to cut, as far as Z reaches them."""
+    from matplotlib.ticker import MaxNLocator
+
+    if levels is None and quantity == "confidence" and Z.max() > _CONFIDENCES[0]:
+        levels = _CONFIDENCES
+    elif not isinstance(levels, tuple):
+        levels = MaxNLocator((levels or 5) + 1).tick_values(Z.min(), Z.max())
+    return np.array(sorted(level for level in set(levels) if Z.min() < level < Z.max()))
+
+
+def _draw_contours(ax: "Axes", grid: list[Vector], Z: Matrix, cuts: Vector, style: dict[str, Any], tint: bool) -> Any:
+    from matplotlib.colors import to_rgba
+
+    lines = ax.contour(*grid, Z, cuts, colors=[style["color"]], linestyles=[style["linestyle"]], linewidths=0.9)
+    if tint:
+        shades = [to_rgba(style["color"], share) for share in np.linspace(0, 1.6 * TINT, len(cuts) + 1)[1:]]
+        ax.contourf(*grid, Z, [*cuts, Z.max()], colors=shades, zorder=0)
+    return lines
+
+
+def _surface(ax: Any, view: View, grid: list[Vector], quantity: Quantity, Z: Matrix) -> Any:
+    """The highest output as a landscape."""
+    ax = space_axes(ax, 3)
+    shape = len(grid[1]), len(grid[0])
+    looks: dict[str, Any] = {"cmap": "viridis"}
+    if Z.shape[1] > 1:
+        looks = {"facecolors": np.array([colour(j) for j in Z.argmax(axis=1)]).reshape(shape)}
+    ax.plot_surface(*np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, **looks)
+    name_axes(ax, view.features)
+    ax.set_zlabel(quantity)
+    mark_as_chart(ax)
+    return ax
+
+
+@sink(takes=Mapping)
+def plotm(
+    W: Any,
+    levels: Count | Sequence[float] | None = None,
+    surface: bool = False,
+    resolution: Resolution = 200,
+    ax: Any = None,
+) -> Any:
+    """Draw a mapping's outputs over the current scatter plot: curves for one feature, contours for two.
+
+    A density classifier gives each class's density times its prior, and `plotm(W * classc)` the posteriors.
+
+    Parameters
+    ----------
+    levels
+        About how many contours to draw, or their heights (default: 5, or for confidences 0.5, 0.75, 0.9 and 0.99).
+    surface
+        For two features, draw the highest output as a landscape in 3-D instead.
+
+    Examples
+    --------
+    >>> ax = plotm(gendats([20, 20], 1, 4, seed=1) * qdc)
+    >>> ax.get_ylabel(), [line.get_label() for line in ax.lines]
+    ('density', ['qdc: 1', 'qdc: 2'])
+    """
+    given, (ax, found) = ax, placed(W, ax, "plotm", margin=0.25)
+    grid = grid_lines(ax, found[0].features.size, resolution)
+    if surface and (len(grid) == 1 or len(found) > 1):
+        raise ValueError("plotm draws a surface for one mapping of two features. Leave out surface=True.")
+    for view in found:
+        D = view.output(grid_points(*grid) if len(grid) == 2 else grid[0][:, None])
+        quantity, earlier = _quantity(D), len({line.prpy.number for line in drawn(ax, "values")})
+        if surface:
+            return _surface(given or (None if drawn(ax) else ax), view, grid, quantity, D.data)
+        for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
+            leave(Note("values", view.features, number=earlier), *ax.plot(*([grid[0], values] if len(grid) == 1 else [[], []]), **style))
+            if len(grid) == 2 and len(cuts := _levels(values, quantity, levels)):
+                lines = _draw_contours(ax, grid, values.reshape(-1, len(grid[0])), cuts, style, len(found) + earlier == 1)
+                if quantity != "density" and D.shape[1] <= 3:
+                    ax.clabel(lines, fmt="%g", fontsize="small")
+    if len(grid) == 1:
+        ax.set_ylabel(quantity if ax.get_ylabel() in ("", quantity) else "output")
+        arrange_rows(ax)
+    add_legend(ax)
+    return ax
+
+
+def _draw_smoothed(ax: "Axes", A: Dataset, f: int) -> None:
+    """Parzen estimates with Silverman's width, from fine histograms, so that any number of objects is quick."""
+    from scipy.ndimage import gaussian_filter1d
+
+    x = A.data[:, f]
+    known = np.isfinite(x)
+    samples = [(j, label, x[rows[known[rows]]]) for j, label, rows in groups(A) if known[rows].any()]
+    widths = [1.06 * sample.std() * len(sample) ** -0.2 for _, _, sample in samples]
+    least = np.ptp(x[known]) / 100
+    reach = 3 * max(*widths, least)
+    edges = np.linspace(x[known].min() - reach, x[known].max() + reach, 401)
+    centres, step = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0]
+    for (j, label, sample), width in zip(samples, widths, strict=True):
+        density = gaussian_filter1d(np.histogram(sample, edges, density=True)[0], max(width, least) / step)
+        ax.plot(centres, density, color=colour(j), linestyle=line_style(j)["linestyle"], label=label)
+        ax.fill_between(centres, density, color=colour(j), alpha=TINT, linewidth=0)
+
+
+@sink
+def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> Panels:
+    """For each feature a panel with each class's density. Where the classes lie apart, the feature is useful.
+
+    A categorical feature gets bars. Only the first 30 features are drawn; `plotf(A[:, 30:])` goes on from there.
+
+    Parameters
+    ----------
+    columns
+        The most panels in a row.
+
+    Examples
+    --------
+    >>> [ax.get_xlabel() for ax in plotf(iris())]
+    ['sepal length', 'sepal width', 'petal length', 'petal width']
+    """
+    require_objects(A, "plotf")
+    count = min(A.shape[1], _MOST_FEATURES)
+    columns = grid_shape(count, columns)[1]
+    grid = panels(ax, count, columns, (max(2.5, 5 / columns), 2.5 if count <= columns else 1.8))
+    for f, panel in enumerate(grid):
+        x = A.data[:, f]
+        smooth = A.features.categories_of(f) is None and len(np.unique(x[np.isfinite(x)])) > 1
+        (_draw_smoothed if smooth else draw_histograms)(panel, A, f)
+        panel.set(yticks=[], ylim=(0, None), ylabel="" if f % columns else "density")
+        name_axis(panel.xaxis, A.features, f)
+        mark_as_chart(panel)
+    legend_below(grid, own_figure=ax is None)
+    if count < A.shape[1] and ax is None:
+        grid.figure.suptitle(f"The first {count} of {A.shape[1]} features")
+    return grid
