@@ -1,18 +1,30 @@
 """Decision boundaries and regions."""
 
 import textwrap
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from prpy.algebra.convert import as_dataset
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained, as_mapping
-from prpy.algebra.options import Positive, Rule, checks_options
+from prpy.algebra.options import Positive, checks_options
 from prpy.algebra.routines import sink
 from prpy.evaluation.measures import testc
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.plotting.canvas import Note, Panels, add_legend, drawn, grid_shape, leave, mark_as_chart, legend_below, name_axes, new_figure, panels
+from prpy.plotting.canvas import (
+    Note,
+    Panels,
+    add_legend,
+    drawn,
+    grid_shape,
+    leave,
+    legend_below,
+    mark_as_chart,
+    name_axes,
+    new_figure,
+    panels,
+)
 from prpy.plotting.scatter import draw_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed, views
 from prpy.plotting.styles import TINT, colour, entry, ink, line_look, literal

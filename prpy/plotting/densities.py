@@ -126,9 +126,14 @@ def plotm(
         if surface:
             return _surface(given or (None if drawn(ax) else ax), view, grid, quantity, D.data)
         for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
-            leave(Note("values", view.features, number=earlier), *ax.plot(*([grid[0], values] if len(grid) == 1 else [[], []]), **style))
+            leave(
+                Note("values", view.features, number=earlier),
+                *ax.plot(*([grid[0], values] if len(grid) == 1 else [[], []]), **style),
+            )
             if len(grid) == 2 and len(cuts := _levels(values, quantity, levels)):
-                lines = _draw_contours(ax, grid, values.reshape(-1, len(grid[0])), cuts, style, len(found) + earlier == 1)
+                lines = _draw_contours(
+                    ax, grid, values.reshape(-1, len(grid[0])), cuts, style, len(found) + earlier == 1
+                )
                 if quantity != "density" and D.shape[1] <= 3:
                     ax.clabel(lines, fmt="%g", fontsize="small")
     if len(grid) == 1:

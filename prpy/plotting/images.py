@@ -107,7 +107,9 @@ def show(A: Any, columns: Count | None = None, titles: Sequence[Any] | None = No
             ax.text(x, y, literal(captions[i]), ha="center", va="bottom", fontsize="small")
     ax.set(xticks=[], yticks=[], frame_on=False)
     if by_class:
-        ax.set_yticks(np.arange(len(table)) * height + gaps[0] + (shape[0] - 1) / 2, map(literal, A.labels[table[:, 0]]))
+        ax.set_yticks(
+            np.arange(len(table)) * height + gaps[0] + (shape[0] - 1) / 2, map(literal, A.labels[table[:, 0]])
+        )
         ax.tick_params(length=0)
     if (shown := (table >= 0).sum()) < len(X):
         ax.set_title(f"{shown} of {len(X):,} images", fontsize="medium")

@@ -31,7 +31,11 @@ def _set_xaxis(ax: "Axes", x: Vector, log: bool | None) -> None:
 
     x = np.unique(x)
     if log is None:
-        log = len(x) > 2 and 0 < 8 * x[0] <= x[-1] and np.diff(np.log(x)).max() / np.log(x[-1] / x[0]) < np.diff(x).max() / np.ptp(x)
+        log = (
+            len(x) > 2
+            and 0 < 8 * x[0] <= x[-1]
+            and np.diff(np.log(x)).max() / np.log(x[-1] / x[0]) < np.diff(x).max() / np.ptp(x)
+        )
     if log:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")
@@ -68,9 +72,16 @@ def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: 
         earlier = ax.get_legend_handles_labels()[1]
         _draw_line(ax, line._with(names=(distinct(line.names[0], earlier),)), len(earlier), apparent)
     for (label, look), feature in zip(keys.items(), ("--", "v"), strict=True):
-        if any(feature in (line.get_linestyle(), line.get_marker()) and str(line.get_label()).startswith("_") for line in ax.lines):
+        if any(
+            feature in (line.get_linestyle(), line.get_marker()) and str(line.get_label()).startswith("_")
+            for line in ax.lines
+        ):
             ax.plot([], [], color=ink(), label=label, **look)
-    _set_xaxis(ax, np.concatenate([line.get_xdata() for line in ax.lines]), False if first.kind in ("roc", "reject", "drift") and not log else log)
+    _set_xaxis(
+        ax,
+        np.concatenate([line.get_xdata() for line in ax.lines]),
+        False if first.kind in ("roc", "reject", "drift") and not log else log,
+    )
     ax.set(xlabel=labels[0], ylabel=labels[1], title=literal(first.title) or ax.get_title())
     _finish(ax)
     add_legend(ax)
@@ -106,7 +117,9 @@ def _measure_label(result: Comparison) -> str:
 
 def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, log: bool | None, ax: Any) -> "Axes":
     if len(xvalues) != len(result):
-        raise ValueError(f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}.")
+        raise ValueError(
+            f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}."
+        )
     ax = chart_axes(ax, (6.4, 4))
     x, values, low, high = np.array(sorted((x, e, *e.interval) for x, e in zip(xvalues, result, strict=True))).T
     i = len(ax.lines)
@@ -166,7 +179,9 @@ def _draw_confusion(ax: "Axes", confusion: Confusion) -> "Axes":
     ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.1)  # the root keeps rare mistakes visible
     every = -(-len(counts) // 30)
     rows, columns = (list(map(literal, names))[::every] for names in (confusion.labels, confusion.columns))
-    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, columns)) * len(columns) > 36 else {}
+    slanted = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, columns)) * len(columns) > 36 else {}
+    )
     ax.set_xticks(range(0, counts.shape[1], every), columns, **slanted)
     ax.set_yticks(range(0, len(counts), every), rows)
     ax.set(xlabel="Estimated", ylabel="True")

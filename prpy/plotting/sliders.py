@@ -40,7 +40,9 @@ def _control(name: str, values: Any) -> Any:
         return widgets.FloatSlider(low, min=low, max=high, step=size, readout_format=".3g", description=name)
     choices = np.asarray(values).tolist() if isinstance(values, np.ndarray) else values
     if not isinstance(choices, list | tuple | range) or not choices:
-        raise TypeError(f"explore: {name} needs a range, as in {name}=(1, 25), or a list of choices, not {values!r:.60}.")
+        raise TypeError(
+            f"explore: {name} needs a range, as in {name}=(1, 25), or a list of choices, not {values!r:.60}."
+        )
     kind = widgets.SelectionSlider if all(isinstance(choice, Real) for choice in choices) else widgets.Dropdown
     return kind(options=[(f"{c:.4g}" if isinstance(c, float) else str(c), c) for c in choices], description=name)
 
@@ -97,7 +99,9 @@ def explore(A: Any, recipe: Callable[..., Any], /, test: Any = None, **ranges: A
             except Exception as error:
                 if change is None:
                     raise
-                text = f"{type(error).__name__}: {error}"  # raised in a callback, it would go to a log that nobody reads
+                text = (
+                    f"{type(error).__name__}: {error}"  # raised in a callback, it would go to a log that nobody reads
+                )
         report.value = block("<br>".join(map(literal, [text, *dict.fromkeys(warnings)])))
 
     class Explorer(widgets.VBox):
