@@ -38,12 +38,16 @@ __all__ = ["plotc", "surfaces"]
 _GAP = np.full((1, 2), np.nan)  # lifts the pen
 
 
-def _traced(view: View, grid: list[Vector], fill: bool) -> tuple[list[Matrix], dict[int, list[Matrix]]]:
+def _shown_objects(ax: "Axes") -> Matrix:
+    return np.vstack([np.empty((0, 2)), *(np.ma.filled(points.get_offsets(), np.nan) for points in drawn(ax, "objects"))])
+
+
+def _traced(view: View, grid: list[Vector], objects: Matrix, fill: bool) -> tuple[list[Matrix], dict[int, list[Matrix]]]:
     """The lines, and each column's loops. For one feature the second coordinate runs from 0 to 1."""
     if len(grid) == 2:
-        borders = trace_plane(view.decide, *grid)
+        borders = trace_plane(view.decide, grid[0], grid[1], objects)
         return borders.lines(), borders.regions() if fill else {}
-    thresholds, classes = trace_line(view.decide, grid[0])
+    thresholds, classes = trace_line(view.decide, grid[0], objects[:, 0])
     edges = np.array([grid[0][0], *thresholds, grid[0][-1]])
     regions: dict[int, list[Matrix]] = {}
     for j, a, b in zip(classes.tolist() * fill, edges, edges[1:], strict=False):
@@ -56,7 +60,8 @@ def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
-    lines, regions = _traced(view, grid, fill)
+    objects = _shown_objects(ax)[:, : len(grid)]
+    lines, regions = _traced(view, grid, objects[:: len(objects) // 5000 + 1], fill)
     transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
     places = view.class_places(ax) if fill else []
     for j, loops in regions.items():
@@ -87,7 +92,7 @@ def _draw_margins(ax: "Axes", view: View, grid: list[Vector], line_colour: Any) 
     ax.contour(xs, ys, values, [-1, 1], colors=[line_colour], linewidths=0.9, linestyles=":", transform=transform)
     vectors = np.asarray(W.support_vectors)[:, np.argsort(order)]
     if len(grid) == 1:  # ring them where they stand, in their class's row
-        shown = np.vstack([_GAP, *(row.get_offsets() for row in drawn(ax, "objects"))])
+        shown = _shown_objects(ax)
         vectors = shown[np.isin(shown[:, 0], vectors[:, 0])]
     rings = {"s": 110, "facecolors": "none", "edgecolors": [line_colour], "linewidths": 0.9, "transform": transform}
     ax.scatter(*vectors.T, label="support vectors", zorder=3, **rings)
@@ -123,7 +128,7 @@ def plotc(
     margins
         For a two-class SVM, also draw the margins and ring the support vectors.
     resolution
-        The grid that finds the borders has this many points a side. A region smaller than a cell may be missed.
+        The grid that finds the borders has this many points a side. A smaller region is found if it holds an object.
 
     Examples
     --------

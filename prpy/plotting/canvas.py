@@ -75,7 +75,10 @@ def new_figure(size: tuple[float, float] | None = None, layout: Any = "constrain
     if plt.get_fignums() and not plt.gcf().axes:
         plt.gcf().set_layout_engine(plt.gcf().get_layout_engine() or layout)
         return plt.gcf()
-    return plt.figure(figsize=size, layout=layout)
+    width, height = plt.rcParams["figure.figsize"]
+    figure: Any = plt.figure(figsize=size or (0.85 * width, height), layout=layout)
+    figure.legend_room = 0  # prpy chose this figure's size, so it may widen it for a legend
+    return figure
 
 
 def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
@@ -90,7 +93,7 @@ def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) 
     """The axes for a layer in feature space: those given, the current ones if the layer suits them, or new ones."""
     projection = "3d" if dimensions == 3 else None
     if ax is None and ((ax := current_axes()) is None or not _suits(ax, dimensions, unless)):
-        return quiet(new_figure((6.4, 3.4) if dimensions == 1 else None).add_subplot(projection=projection))
+        return quiet(new_figure((5.8, 3.4) if dimensions == 1 else None).add_subplot(projection=projection))
     if projection and _single(ax).name != projection:
         figure, place = _vacated(ax)
         ax = figure.add_subplot(place, projection=projection)
@@ -196,17 +199,23 @@ def add_legend(ax: "Axes", **options: Any) -> None:
         entries[_MOST_ENTRIES - 6 : -5] = [(f"({len(entries) - _MOST_ENTRIES + 1} more)", Line2D([], [], ls="none"))]
     if not entries:
         return
+    title = (old := ax.get_legend()) and old.get_title().get_text()
     style: dict[str, Any] = {"fontsize": "small", "framealpha": 0.85, "ncols": math.ceil(len(entries) / 8)}
-    if len(ax.figure.axes) == 1 and ax.figure.figure.get_layout_engine():
+    figure: Any = ax.figure.figure
+    if beside := len(figure.axes) == 1 and figure.get_layout_engine() and not options:
         style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         style |= {"fontsize": "small" if len(entries) > 12 else None, "ncols": math.ceil(len(entries) / 20)}
     areas = [points.get_sizes()[0] for points in drawn(ax, "objects")]
     style["markerscale"] = np.sqrt(max(30 / min(areas, default=30), 1))  # however small the points of a crowd are
     if ax.name == "3d":  # the cube leaves the corners free, and its third axis stands on the right
         style |= {"loc": "upper center", "bbox_to_anchor": (0, 1)}
-    legend = ax.legend([handle for _, handle in entries], [label for label, _ in entries], **style | options)
+    legend = ax.legend([handle for _, handle in entries], [label for label, _ in entries], title=title or None, **style | options)
     for text in legend.get_texts():
         text.set_text(without_guard(text.get_text()))
+    if beside and hasattr(figure, "legend_room"):
+        room = legend.get_window_extent().width / figure.dpi
+        figure.set_figwidth(figure.get_figwidth() + room - figure.legend_room)
+        figure.legend_room = room
 
 
 def legend_below(grid: Panels, own_figure: bool) -> None:

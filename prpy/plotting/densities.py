@@ -26,9 +26,9 @@ from prpy.plotting.canvas import (
     panels,
     space_axes,
 )
-from prpy.plotting.scatter import draw_histograms, groups, require_objects
+from prpy.plotting.scatter import class_samples, draw_histograms, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed
-from prpy.plotting.styles import TINT, colour, entry, line_style
+from prpy.plotting.styles import COLOURS, TINT, colour, entry, line_style
 from prpy.plotting.tracing import grid_points
 
 if TYPE_CHECKING:
@@ -56,13 +56,11 @@ def _column_styles(ax: "Axes", view: View, D: Dataset, earlier: int) -> list[dic
     return [{**style, "color": colour(j), "label": entry(f"{view.name}: {label}")} for j, label in pairs]
 
 
-def _levels(Z: Matrix, quantity: Quantity, levels: Any) -> Vector:
+def _levels(Z: Matrix, levels: Any) -> Vector:
     """The heights at which to cut, as far as Z reaches them."""
     from matplotlib.ticker import MaxNLocator
 
-    if levels is None and quantity == "confidence" and Z.max() > _CONFIDENCES[0]:
-        levels = _CONFIDENCES
-    elif not isinstance(levels, tuple):
+    if not isinstance(levels, tuple):
         levels = MaxNLocator((levels or 5) + 1).tick_values(Z.min(), Z.max())
     return np.array(sorted(level for level in set(levels) if Z.min() < level < Z.max()))
 
@@ -79,12 +77,14 @@ def _draw_contours(ax: "Axes", grid: list[Vector], Z: Matrix, cuts: Vector, styl
 
 def _surface(ax: Any, view: View, grid: list[Vector], quantity: Quantity, Z: Matrix) -> Any:
     """The highest output as a landscape."""
+    from matplotlib.colors import to_rgba_array
+
     ax = space_axes(ax, 3)
     shape = len(grid[1]), len(grid[0])
     looks: dict[str, Any] = {"cmap": "viridis"}
     if Z.shape[1] > 1:
-        looks = {"facecolors": np.array([colour(j) for j in Z.argmax(axis=1)]).reshape(shape)}
-    ax.plot_surface(*np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, **looks)
+        looks = {"facecolors": (0.3 + 0.7 * to_rgba_array(COLOURS))[Z.argmax(axis=1).reshape(shape) % len(COLOURS)]}
+    ax.plot_surface(*np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, antialiased=False, **looks)
     name_axes(ax, view.features)
     ax.set_zlabel(quantity)
     mark_as_chart(ax)
@@ -123,6 +123,7 @@ def plotm(
     for view in found:
         D = view.output(grid_points(*grid) if len(grid) == 2 else grid[0][:, None])
         quantity, earlier = _quantity(D), len({line.prpy.number for line in drawn(ax, "values")})
+        standard = quantity == "confidence" and levels is None and D.data.max() > _CONFIDENCES[0]
         if surface:
             return _surface(given or (None if drawn(ax) else ax), view, grid, quantity, D.data)
         for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
@@ -130,16 +131,18 @@ def plotm(
                 Note("values", view.features, number=earlier),
                 *ax.plot(*([grid[0], values] if len(grid) == 1 else [[], []]), **style),
             )
-            if len(grid) == 2 and len(cuts := _levels(values, quantity, levels)):
+            if len(grid) == 2 and len(cuts := _levels(values, _CONFIDENCES if standard else levels)):
                 lines = _draw_contours(
                     ax, grid, values.reshape(-1, len(grid[0])), cuts, style, len(found) + earlier == 1
                 )
-                if quantity != "density" and D.shape[1] <= 3:
+                if quantity == "output" or (quantity == "confidence" and not standard):
                     ax.clabel(lines, fmt="%g", fontsize="small")
     if len(grid) == 1:
         ax.set_ylabel(quantity if ax.get_ylabel() in ("", quantity) else "output")
         arrange_rows(ax)
     add_legend(ax)
+    if len(grid) == 2 and standard:  # these contours lie too close together to carry their numbers
+        ax.get_legend().set_title(f"contours: {', '.join(map(str, _CONFIDENCES))}")
     return ax
 
 
@@ -149,7 +152,7 @@ def _draw_smoothed(ax: "Axes", A: Dataset, f: int) -> None:
 
     x = A.data[:, f]
     known = np.isfinite(x)
-    samples = [(j, label, x[rows[known[rows]]]) for j, label, rows in groups(A) if known[rows].any()]
+    samples = class_samples(A, f)
     widths = [1.06 * sample.std() * len(sample) ** -0.2 for _, _, sample in samples]
     least = np.ptp(x[known]) / 100
     reach = 3 * max(*widths, least)

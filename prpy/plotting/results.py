@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["plotconf", "plote"]
 
-_SIZE = (7.2, 4)
+_SIZE = (5.8, 3.9)
 
 
 def _set_xaxis(ax: "Axes", x: Vector, log: bool | None) -> None:
@@ -64,7 +64,7 @@ def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: 
     labels = literal(first.xlabel), literal(first.ylabel)
     if ax is None and current and drawn(current, "chart") and (current.get_xlabel(), current.get_ylabel()) == labels:
         ax = current
-    ax = chart_axes(ax, (6.4, 4.4) if first.kind == "roc" else _SIZE)
+    ax = chart_axes(ax, (4.6, 4.4) if first.kind == "roc" else _SIZE)
     keys = {"on the training set": {"linestyle": "--", "linewidth": 1.1}, "retrained": {"marker": "v", "linestyle": ""}}
     for key in [line for line in ax.lines if line.get_label() in keys]:
         key.remove()
@@ -98,7 +98,7 @@ def _finish(ax: "Axes") -> None:
 
 def _draw_bars(result: Comparison, ax: Any) -> "Axes":
     names = [literal(textwrap.fill(name, 40, max_lines=2, placeholder=" ...")) for name in result.names]
-    ax = chart_axes(ax, (_SIZE[0], min(0.9 + 0.38 * len(names), 14)))
+    ax = chart_axes(ax, (7.2, min(0.9 + 0.38 * len(names), 14)))
     values, (low, high) = np.asarray(result), np.array([estimate.interval for estimate in result]).T
     places = np.arange(len(values))
     ax.barh(places, values, 0.62, color=colour(0), alpha=0.55)
@@ -120,7 +120,7 @@ def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, log
         raise ValueError(
             f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}."
         )
-    ax = chart_axes(ax, (6.4, 4))
+    ax = chart_axes(ax, _SIZE)
     x, values, low, high = np.array(sorted((x, e, *e.interval) for x, e in zip(xvalues, result, strict=True))).T
     i = len(ax.lines)
     ax.plot(x, values, color=colour(i), marker=marker(i), markersize=5)
@@ -168,7 +168,7 @@ def plote(
     if not isinstance(result, Comparison):
         raise TypeError(
             "plote draws a curve, as in plote(cleval(A, [nmc, ldc])), or the errors of several classifiers, as in "
-            "plote(errors) or errors * plote(xvalues=[1, 3, 9]). A plain list of errors needs xvalues; a curve has its own."
+            "plote(errors) or errors * plote(xvalues=[1, 3, 9]). A plain list of errors needs xvalues."
         )
     return _draw_bars(result, ax) if xvalues is None else _draw_against(result, xvalues, xlabel, log, ax)
 

@@ -8,7 +8,7 @@ import numpy as np
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.options import Count
 from prpy.algebra.routines import sink
-from prpy.linalg.arrays import Indices
+from prpy.linalg.arrays import Indices, Vector
 from prpy.plotting.canvas import (
     Note,
     Panels,
@@ -61,16 +61,24 @@ def draw_objects(ax: "Axes", A: Dataset, scale: float = 1) -> None:
         arrange_rows(ax)
 
 
-def draw_histograms(ax: "Axes", A: Dataset, f: int) -> None:
-    """One feature's density in each class, on the same bins."""
+def class_samples(A: Dataset, f: int) -> list[tuple[int, str, Vector]]:
+    """As `groups`, with each class's known values of one feature in place of its rows."""
     x = A.data[:, f]
-    known, categories = np.isfinite(x), A.features.categories_of(f)
-    bins = int(np.clip(2 * np.cbrt(known.sum()), 5, 50))
-    edges = np.histogram_bin_edges(x[known], bins) if categories is None else np.arange(len(categories) + 1) - 0.5
-    for j, label, rows in groups(A):
-        if known[rows].any():
-            heights = np.histogram(x[rows[known[rows]]], edges, density=True)[0]
-            ax.stairs(heights, edges, fill=True, facecolor=(colour(j), 0.3), edgecolor=colour(j), lw=1, label=label)
+    return [(j, label, known) for j, label, rows in groups(A) if len(known := x[rows][np.isfinite(x[rows])])]
+
+
+def draw_histograms(ax: "Axes", A: Dataset, f: int) -> None:
+    """One feature's density in each class, on the same bins; for categories, bars side by side."""
+    samples, categories = class_samples(A, f), A.features.categories_of(f)
+    x = np.concatenate([[], *(sample for _, _, sample in samples)])
+    edges = np.histogram_bin_edges(x, int(np.clip(2 * np.cbrt(len(x)), 5, 50)))
+    for i, (j, label, sample) in enumerate(samples):
+        look: dict[str, Any] = {"facecolor": (colour(j), 0.3), "edgecolor": colour(j), "linewidth": 1, "label": label}
+        if categories is None:
+            ax.stairs(np.histogram(sample, edges, density=True)[0], edges, fill=True, **look)
+        else:
+            shares, width = np.bincount(sample.astype(int)) / len(sample), 0.8 / len(samples)
+            ax.bar(np.arange(len(shares)) - 0.4 + i * width, shares, width, align="edge", **look)
 
 
 def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:

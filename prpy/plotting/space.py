@@ -96,6 +96,8 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float =
             room = margin * (high - low) or 1
             if getattr(ax, f"get_autoscale{letter}_on")():
                 ax.set(**{f"{letter}lim": (low - room, high + room)})
+    elif size == 1 and ax.get_autoscalex_on():
+        ax.margins(x=margin)
     name_axes(ax, features)
     return ax, found
 

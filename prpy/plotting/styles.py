@@ -1,5 +1,6 @@
 """The colours, markers and lines that all plots share, and text that is shown as it is."""
 
+import textwrap
 from itertools import count
 from typing import Any
 
@@ -66,7 +67,8 @@ def literal(text: Any) -> str:
 
 def entry(text: Any) -> str:
     """The same for an artist's label, which a legend would skip if it began with an underscore."""
-    return _INVISIBLE * str(text).startswith("_") + literal(text)
+    text = str(text)
+    return _INVISIBLE * text.startswith("_") + literal(textwrap.fill(text, 48) if len(text) > 48 else text)
 
 
 def without_guard(label: str) -> str:

@@ -70,18 +70,36 @@ def grid_points(xs: Vector, ys: Vector) -> Matrix:
     return np.column_stack([np.tile(xs, len(ys)), np.repeat(ys, len(xs))])
 
 
-def trace_line(decide: Decide, xs: Vector) -> tuple[Vector, Indices]:
+def trace_line(decide: Decide, xs: Vector, objects: Matrix) -> tuple[Vector, Indices]:
     """For one feature: the thresholds, and the class of each stretch before, between and after them."""
+    xs = np.union1d(xs, objects[(xs[0] < objects) & (objects < xs[-1])])
     classes = decide(xs[:, None])
     steps = np.flatnonzero(np.diff(classes))
     thresholds = crossings(decide, xs[steps, None], xs[steps + 1, None], classes[steps], 4 * _HALVINGS)
     return thresholds[:, 0], classes[[0, *(steps + 1)]]
 
 
-def trace_plane(decide: Decide, xs: Vector, ys: Vector) -> Borders:
-    """For two features: the borders within a grid."""
+def _decided_grid(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> tuple[Vector, Vector, Indices]:
+    """The grid with its classes, and with further lines through the objects whose region falls between its points."""
+    objects = objects[((objects > [xs[0], ys[0]]) & (objects < [xs[-1], ys[-1]])).all(axis=1)]
+    classes, own = np.split(decide(np.vstack([grid_points(xs, ys), objects])), [len(xs) * len(ys)])
+    classes, column, row = classes.reshape(len(ys), len(xs)), xs.searchsorted(objects[:, 0]), ys.searchsorted(objects[:, 1])
+    corners = classes[[row, row, row - 1, row - 1], [column, column - 1, column, column - 1]]
+    missed = objects[(corners != own).all(axis=0)][: len(xs)]
+    if len(missed) == 0:
+        return xs, ys, classes
+    all_xs, all_ys = np.union1d(xs, missed[:, 0]), np.union1d(ys, missed[:, 1])
+    known = np.isin(all_ys, ys)[:, None] & np.isin(all_xs, xs)
+    finer = np.empty(known.shape, np.intp)
+    finer[known], finer[~known] = classes.ravel(), decide(grid_points(all_xs, all_ys)[~known.ravel()])
+    return all_xs, all_ys, finer
+
+
+def trace_plane(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> Borders:
+    """For two features: the borders within a grid. Each of `objects` is found to lie in its own region, however thin."""
+    xs, ys, classes = _decided_grid(decide, xs, ys, objects)
     # A rim of no width around the grid closes every region.
-    classes = np.pad(decide(grid_points(xs, ys)).reshape(len(ys), len(xs)), 1, constant_values=_OUTSIDE).ravel()
+    classes = np.pad(classes, 1, constant_values=_OUTSIDE).ravel()
     xs, ys, width = np.pad(xs, 1, mode="edge"), np.pad(ys, 1, mode="edge"), len(xs) + 2
 
     def place(nodes: Indices) -> Matrix:

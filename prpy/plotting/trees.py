@@ -128,7 +128,7 @@ def plottree(W: Any, depth: Count | None = None, ax: Any = None) -> Any:
 
 @sink(takes=Dendrogram)
 def plotdg(tree: Any, k: Count | None = None, ax: Any = None) -> Any:
-    """Draw the dendrogram that `hclust` gives. Of more than 100 objects it shows the last 30 clusters, with their sizes.
+    """Draw the dendrogram that `hclust` gives. Of over 100 objects it shows the last 30 clusters, with their sizes.
 
     Parameters
     ----------
@@ -162,7 +162,7 @@ def plotdg(tree: Any, k: Count | None = None, ax: Any = None) -> Any:
         leaf_label_func=lambda node: (
             literal(names[node]) if shown == m else f"{tree.linkage[node - m, 3] if node >= m else 1:.0f}"
         ),
-        leaf_rotation=90 if shown * max(len(str(name)) for name in names[:shown]) > 50 else 0,
+        leaf_rotation=90 if shown == m and m * max(len(str(name)) for name in names) > 50 else 0,
         leaf_font_size=9 if shown <= 40 else 7,
         ax=ax,
     )
