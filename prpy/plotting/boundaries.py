@@ -39,10 +39,14 @@ _GAP = np.full((1, 2), np.nan)  # lifts the pen
 
 
 def _shown_objects(ax: "Axes") -> Matrix:
-    return np.vstack([np.empty((0, 2)), *(np.ma.filled(points.get_offsets(), np.nan) for points in drawn(ax, "objects"))])
+    return np.vstack(
+        [np.empty((0, 2)), *(np.ma.filled(points.get_offsets(), np.nan) for points in drawn(ax, "objects"))]
+    )
 
 
-def _traced(view: View, grid: list[Vector], objects: Matrix, fill: bool) -> tuple[list[Matrix], dict[int, list[Matrix]]]:
+def _traced(
+    view: View, grid: list[Vector], objects: Matrix, fill: bool
+) -> tuple[list[Matrix], dict[int, list[Matrix]]]:
     """The lines, and each column's loops. For one feature the second coordinate runs from 0 to 1."""
     if len(grid) == 2:
         borders = trace_plane(view.decide, grid[0], grid[1], objects)
@@ -77,15 +81,13 @@ def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format
 
 
 def _draw_margins(ax: "Axes", view: View, grid: list[Vector], line_colour: Any) -> None:
-    W: Any = view.mapping
+    W: Any = getattr(view.mapping, "winner", view.mapping)
     if not hasattr(W, "support_vectors") or view.sample().shape[1] != 2:
         raise ValueError(
             f"plotc draws the margins of a two-class SVM, as in plotc(A * svc, margins=True), not of {view.name}. "
             "Choose two classes with seldat, and apply any earlier stage to the data first."
         )
-    order = (
-        np.arange(len(grid)) if not (view.features.named and W.inputs.named) else view.features.find(W.inputs.labels)
-    )
+    order = view.features.find(W.inputs.labels) if view.features.named and W.inputs.named else np.arange(len(grid))
     xs, ys = grid if len(grid) == 2 else (grid[0], np.array([0.0, 1.0]))
     values = np.reshape(W.decision(grid_points(xs, ys)[:, order]), (len(ys), len(xs)))
     transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()

@@ -209,7 +209,9 @@ def add_legend(ax: "Axes", **options: Any) -> None:
     style["markerscale"] = np.sqrt(max(30 / min(areas, default=30), 1))  # however small the points of a crowd are
     if ax.name == "3d":  # the cube leaves the corners free, and its third axis stands on the right
         style |= {"loc": "upper center", "bbox_to_anchor": (0, 1)}
-    legend = ax.legend([handle for _, handle in entries], [label for label, _ in entries], title=title or None, **style | options)
+    legend = ax.legend(
+        [handle for _, handle in entries], [label for label, _ in entries], title=title or None, **style | options
+    )
     for text in legend.get_texts():
         text.set_text(without_guard(text.get_text()))
     if beside and hasattr(figure, "legend_room"):

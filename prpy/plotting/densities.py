@@ -84,7 +84,9 @@ def _surface(ax: Any, view: View, grid: list[Vector], quantity: Quantity, Z: Mat
     looks: dict[str, Any] = {"cmap": "viridis"}
     if Z.shape[1] > 1:
         looks = {"facecolors": (0.3 + 0.7 * to_rgba_array(COLOURS))[Z.argmax(axis=1).reshape(shape) % len(COLOURS)]}
-    ax.plot_surface(*np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, antialiased=False, **looks)
+    ax.plot_surface(
+        *np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, antialiased=False, **looks
+    )
     name_axes(ax, view.features)
     ax.set_zlabel(quantity)
     mark_as_chart(ax)

@@ -1,4 +1,4 @@
-"""Curves, comparisons and confusion matrices."""
+"""Error curves, and comparisons of errors."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,37 +7,40 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
 from prpy.algebra.routines import sink
-from prpy.evaluation.confusion import Confusion
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.results import Comparison, Estimate
+from prpy.evaluation.search import Ranking
 from prpy.linalg.arrays import Vector
 from prpy.messages import counted
-from prpy.plotting.canvas import add_legend, chart_axes, current_axes, drawn, grid_shape, panels
+from prpy.plotting.canvas import add_legend, chart_axes, current_axes, drawn
 from prpy.plotting.styles import NEUTRAL, TINT, colour, distinct, entry, ink, literal, marker
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plotconf", "plote"]
+__all__ = ["plote"]
 
 _SIZE = (5.8, 3.9)
+_KEYS: dict[str, dict[str, Any]] = {
+    "on the training set": {"linestyle": "--", "linewidth": 1.1},
+    "retrained": {"marker": "v", "linestyle": "none"},
+}
 
 
-def _set_xaxis(ax: "Axes", x: Vector, log: bool | None) -> None:
+def _widest_gap(x: Vector) -> float:
+    return np.diff(x).max() / np.ptp(x)
+
+
+def _set_xaxis(ax: "Axes", log: bool | None) -> None:
     """A logarithmic axis if that spreads the values more evenly; ticks at the values if they are few."""
     from matplotlib.ticker import MaxNLocator
 
-    x = np.unique(x)
+    x = np.unique(np.concatenate([line.get_xdata() for line in ax.lines]))
     if log is None:
-        log = (
-            len(x) > 2
-            and 0 < 8 * x[0] <= x[-1]
-            and np.diff(np.log(x)).max() / np.log(x[-1] / x[0]) < np.diff(x).max() / np.ptp(x)
-        )
+        log = len(x) > 2 and 0 < 8 * x[0] <= x[-1] and _widest_gap(np.log(x)) < _widest_gap(x)
+    ax.set_xscale("log" if log else "linear")
     if log:
-        ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")
     places = np.log(x) if log and x[0] > 0 else x
     if 1 < len(x) <= 12 and np.diff(places).min() > np.ptp(places) / 25:
@@ -47,16 +50,22 @@ def _set_xaxis(ax: "Axes", x: Vector, log: bool | None) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _draw_line(ax: "Axes", line: Curve, i: int, apparent: bool) -> None:
-    x, look = line.xvalues, {"color": colour(i)}
-    points = {"marker": marker(i), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
-    ax.plot(x, line.error, label=entry(line.names[0]), **look, **({} if line.marks is not None else points))
+def _draw_line(ax: "Axes", line: Curve, apparent: bool) -> set[str]:
+    """Draw one classifier's curve in the next colour, and return which of `_KEYS` it used."""
+    earlier = ax.get_legend_handles_labels()[1]
+    x, shade, used = line.xvalues, colour(len(earlier)), set()
+    points = {"marker": marker(len(earlier)), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
+    label = entry(distinct(line.names[0], earlier))
+    ax.plot(x, line.error, label=label, color=shade, **(points if line.marks is None else {}))
     if line.std is not None and line.std.any():
-        ax.fill_between(x, line.error - line.std, line.error + line.std, alpha=TINT, linewidth=0, **look)
+        ax.fill_between(x, line.error - line.std, line.error + line.std, alpha=TINT, linewidth=0, color=shade)
     if apparent and line.apperror is not None:
-        ax.plot(x, line.apperror, "--", linewidth=1.1, **look)
-    if line.marks is not None and not line.marks[:-1].all():  # retraining all the time is no event
-        ax.plot(x[line.marks], line.error[line.marks], "v", **look)
+        ax.plot(x, line.apperror, color=shade, **_KEYS["on the training set"])
+        used.add("on the training set")
+    if line.marks is not None and 0 < line.marks.sum() < len(x) - 1:  # retraining all the time is no event
+        ax.plot(x[line.marks], line.error[line.marks], color=shade, **_KEYS["retrained"])
+        used.add("retrained")
+    return used
 
 
 def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: Any) -> "Axes":
@@ -65,24 +74,16 @@ def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: 
     if ax is None and current and drawn(current, "chart") and (current.get_xlabel(), current.get_ylabel()) == labels:
         ax = current
     ax = chart_axes(ax, (4.6, 4.4) if first.kind == "roc" else _SIZE)
-    keys = {"on the training set": {"linestyle": "--", "linewidth": 1.1}, "retrained": {"marker": "v", "linestyle": ""}}
-    for key in [line for line in ax.lines if line.get_label() in keys]:
+    used = set()
+    for key in [line for line in ax.lines if line.get_label() in _KEYS]:  # they belong at the end of the legend
+        used.add(str(key.get_label()))
         key.remove()
-    for line in (line for curve in curves for line in curve.lines()):
-        earlier = ax.get_legend_handles_labels()[1]
-        _draw_line(ax, line._with(names=(distinct(line.names[0], earlier),)), len(earlier), apparent)
-    for (label, look), feature in zip(keys.items(), ("--", "v"), strict=True):
-        if any(
-            feature in (line.get_linestyle(), line.get_marker()) and str(line.get_label()).startswith("_")
-            for line in ax.lines
-        ):
-            ax.plot([], [], color=ink(), label=label, **look)
-    _set_xaxis(
-        ax,
-        np.concatenate([line.get_xdata() for line in ax.lines]),
-        False if first.kind in ("roc", "reject", "drift") and not log else log,
-    )
-    ax.set(xlabel=labels[0], ylabel=labels[1], title=literal(first.title) or ax.get_title())
+    used.update(*(_draw_line(ax, line, apparent) for curve in curves for line in curve.lines()))
+    for label in sorted(used):
+        ax.plot([], [], color=ink(), label=label, **_KEYS[label])
+    _set_xaxis(ax, log if first.kind in ("learning", "feature") else bool(log))
+    title = literal(first.title)
+    ax.set(xlabel=labels[0], ylabel=labels[1], title=ax.get_title() or title)
     _finish(ax)
     add_legend(ax)
     return ax
@@ -104,7 +105,14 @@ def _draw_bars(result: Comparison, ax: Any) -> "Axes":
     ax.barh(places, values, 0.62, color=colour(0), alpha=0.55)
     ax.hlines(places, low, high, color=ink(), linewidth=1.2)
     for place, value, end in zip(places, values, np.fmax(values, high), strict=True):
-        ax.annotate(f"{value:.3f}", (end, place), (5, 0), textcoords="offset points", va="center", fontsize="small")
+        ax.annotate(
+            f"{value:.3f}",
+            (np.nan_to_num(end), place),
+            (5, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="small",
+        )
     ax.set_yticks(places, names)
     ax.set(ylim=(len(names) - 0.4, -0.6), xmargin=0.12, xlabel=_measure_label(result))
     return ax
@@ -125,13 +133,13 @@ def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, log
     i = len(ax.lines)
     ax.plot(x, values, color=colour(i), marker=marker(i), markersize=5)
     ax.fill_between(x, low, high, color=colour(i), alpha=TINT, linewidth=0)
-    _set_xaxis(ax, x, log)
+    _set_xaxis(ax, log)
     ax.set(xlabel=literal(xlabel), ylabel=_measure_label(result))
     _finish(ax)
     return ax
 
 
-@sink(takes=(Curve, Comparison, list, tuple))
+@sink(takes=(Curve, Comparison, Ranking, list, tuple))
 def plote(
     result: Any,
     xvalues: Sequence[float] | None = None,
@@ -160,6 +168,7 @@ def plote(
     >>> ax.lines[0].get_ydata().round(3)
     array([0.067, 0.04 , 0.013])
     """
+    result = Comparison(result.names, result.errors) if isinstance(result, Ranking) else result
     items = list(result) if isinstance(result, list | tuple) else [result]
     if items and all(isinstance(item, Curve) for item in items) and xvalues is None:
         return _draw_curves(items, apparent, log, ax)
@@ -171,45 +180,3 @@ def plote(
             "plote(errors) or errors * plote(xvalues=[1, 3, 9]). A plain list of errors needs xvalues."
         )
     return _draw_bars(result, ax) if xvalues is None else _draw_against(result, xvalues, xlabel, log, ax)
-
-
-def _draw_confusion(ax: "Axes", confusion: Confusion) -> "Axes":
-    counts = confusion.counts
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.1)  # the root keeps rare mistakes visible
-    every = -(-len(counts) // 30)
-    rows, columns = (list(map(literal, names))[::every] for names in (confusion.labels, confusion.columns))
-    slanted = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, columns)) * len(columns) > 36 else {}
-    )
-    ax.set_xticks(range(0, counts.shape[1], every), columns, **slanted)
-    ax.set_yticks(range(0, len(counts), every), rows)
-    ax.set(xlabel="Estimated", ylabel="True")
-    ax.tick_params(length=0)
-    for i, j in np.argwhere(counts) if every == 1 else ():
-        shade, size = "white" if shares[i, j] > 0.45 else "black", "medium" if len(counts) <= 12 else "x-small"
-        ax.text(j, i, str(counts[i, j]), ha="center", va="center", color=shade, fontsize=size)
-    return ax
-
-
-@sink(takes=(Confusion, dict))
-def plotconf(result: Any, ax: Any = None) -> Any:
-    """Draw a confusion matrix, from `confmat` or from a classifier's output. After a stack: one for each member.
-
-    True classes are in rows. The numbers count objects, and the shade shows their share of the row.
-
-    Examples
-    --------
-    >>> A = iris()
-    >>> [text.get_text() for text in plotconf(A, A * ldc).texts]
-    ['50', '48', '2', '1', '49']
-    """
-    result = confmat(result) if isinstance(result, Dataset) else result
-    several = {"": result} if isinstance(result, Confusion) else dict(result)
-    side = float(np.clip(2.6 + 0.25 * max(len(confusion.labels) for confusion in several.values()), 3.6, 9))
-    if isinstance(result, Confusion):
-        return _draw_confusion(chart_axes(ax, (side + 0.4, side)), result)
-    grid = panels(ax, len(several), grid_shape(len(several), 3)[1], (0.85 * side + 0.4, 0.85 * side))
-    for panel, (name, confusion) in zip(grid, several.items(), strict=True):
-        _draw_confusion(chart_axes(panel), confusion).set_title(literal(name))
-    return grid

@@ -121,7 +121,7 @@ def _require_trained(W: Any, who: str) -> None:
 
 def _extent(W: Mapping[Any]) -> Any:
     """The range of the data that it was trained on, if it knows."""
-    known = getattr(W, "extent", None)
+    known = W.extent if isinstance(W, Trained) else None
     if known is None and isinstance(W, Composite) and W.sizes is None:
         return _extent(W.parts[0])
     return known

@@ -83,7 +83,11 @@ def _decided_grid(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> tu
     """The grid with its classes, and with further lines through the objects whose region falls between its points."""
     objects = objects[((objects > [xs[0], ys[0]]) & (objects < [xs[-1], ys[-1]])).all(axis=1)]
     classes, own = np.split(decide(np.vstack([grid_points(xs, ys), objects])), [len(xs) * len(ys)])
-    classes, column, row = classes.reshape(len(ys), len(xs)), xs.searchsorted(objects[:, 0]), ys.searchsorted(objects[:, 1])
+    classes, column, row = (
+        classes.reshape(len(ys), len(xs)),
+        xs.searchsorted(objects[:, 0]),
+        ys.searchsorted(objects[:, 1]),
+    )
     corners = classes[[row, row, row - 1, row - 1], [column, column - 1, column, column - 1]]
     missed = objects[(corners != own).all(axis=0)][: len(xs)]
     if len(missed) == 0:

@@ -105,6 +105,7 @@ def plottree(W: Any, depth: Count | None = None, ax: Any = None) -> Any:
     ['Outlook', 'overcast', 'Play\\n(4)']
     """
     tree = W.stages[-1] if isinstance(W, Mapping) else W
+    tree = getattr(tree, "winner", tree)
     if not isinstance(tree, Tree):
         raise TypeError(f"plottree draws one trained tree, as in plottree(A * treec), but got {W!r:.80}.")
     depth = min(depth or _readable_depth(tree), tree.depth)
