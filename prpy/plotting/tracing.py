@@ -100,7 +100,7 @@ def _decided_grid(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> tu
 
 
 def trace_plane(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> Borders:
-    """For two features: the borders within a grid. Each of `objects` is found to lie in its own region, however thin."""
+    """For two features: the borders within a grid. The region of each of `objects` is found, however thin."""
     xs, ys, classes = _decided_grid(decide, xs, ys, objects)
     # A rim of no width around the grid closes every region.
     classes = np.pad(classes, 1, constant_values=_OUTSIDE).ravel()
