@@ -98,7 +98,14 @@ from prpy.interop.saving import prload, prsave
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
 from prpy.plotting.boundaries import plotc, surfaces
+from prpy.plotting.confusion import plotconf
+from prpy.plotting.densities import plotf, plotm
+from prpy.plotting.images import show
+from prpy.plotting.regression import plotr, scatterr
+from prpy.plotting.results import plote
 from prpy.plotting.scatter import scatterd
+from prpy.plotting.sliders import explore
+from prpy.plotting.trees import plotdg, plottree
 from prpy.regression.kernels import gpr, pinvr, svmr
 from prpy.regression.linear import lassor, linearr, plsr, ridger
 from prpy.regression.local import knnr, ksmoothr
@@ -143,6 +150,7 @@ __all__ = [
     "driftval",
     "dtc",
     "emclust",
+    "explore",
     "fisherc",
     "fisherm",
     "fixed",
@@ -224,6 +232,13 @@ __all__ = [
     "pcldc",
     "pinvr",
     "plotc",
+    "plotconf",
+    "plotdg",
+    "plote",
+    "plotf",
+    "plotm",
+    "plotr",
+    "plottree",
     "plsr",
     "polyc",
     "polym",
@@ -246,6 +261,7 @@ __all__ = [
     "rsscc",
     "scalem",
     "scatterd",
+    "scatterr",
     "seldat",
     "setdata",
     "setfeatlab",
@@ -253,6 +269,7 @@ __all__ = [
     "setlabels",
     "setname",
     "setprior",
+    "show",
     "sigm",
     "sink",
     "spirals",

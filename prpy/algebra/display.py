@@ -5,7 +5,7 @@ from typing import Any
 from prpy.algebra.compose import Chain, Composite
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained
-from prpy.formats.markup import block, box, in_a_row, side_by_side
+from prpy.formats.markup import block, box, in_a_row, literal, side_by_side
 from prpy.formats.tables import html_table
 
 _ROWS, _COLUMNS, _MEMBERS = 5, 8, 8
@@ -13,10 +13,12 @@ _ROWS, _COLUMNS, _MEMBERS = 5, 8, 8
 
 def dataset_html(A: Dataset) -> str:
     """Its summary, above the top left corner of its table."""
+    if A.summarised:  # its rows may lie in a file, or on a cluster
+        return block(literal(repr(A)))
     corner = A[:_ROWS][:, :_COLUMNS]
     owners = [f"{name}: " for name, member in A.members.items() for _ in range(member.shape[1])] or [""] * _COLUMNS
-    columns = {"": [str(i) for i in range(len(corner))]}.items()
-    table = [*columns, *((f"{owners[f]}{name}", _cells(corner, f)) for f, name in enumerate(corner.featlab))]
+    table = [("", [str(i) for i in range(len(corner))])]
+    table += [(f"{owners[f]}{name}", _cells(corner, f)) for f, name in enumerate(corner.featlab)]
     if A.shape[1] > _COLUMNS:
         table.append(("...", ["..."] * len(corner)))
     if corner.targets is not None:

@@ -125,7 +125,8 @@ def trace_plane(decide: Decide, xs: Vector, ys: Vector, objects: Matrix) -> Bord
 def _within_cells(points: Matrix, cells: Indices, entries: Indices, lefts: Indices, rights: Indices) -> Borders:
     """Join the points at which borders enter each cell: two directly, and three or four at a junction between them."""
     _, heads, cell, counts = np.unique(cells, return_index=True, return_inverse=True, return_counts=True)
-    junctions = np.add.reduceat(points[entries], heads) / counts[:, None]
+    weights = np.where(np.minimum(lefts, rights) == _OUTSIDE, 1e-9, 1)[:, None]  # the rim must not bend a line's end
+    junctions = np.add.reduceat(weights * points[entries], heads) / np.add.reduceat(weights, heads)
     passing = counts[cell] == 2
     ends = np.where(passing, np.roll(entries, -1), len(points) + cell)
     kept = ~passing | (np.arange(len(cells)) == heads[cell])

@@ -24,9 +24,8 @@ class Page(HTMLParser):
 
 
 def test_a_dataset_shows_its_summary_and_its_first_rows():
-    texts = Page(golf()).texts
-    assert texts[0] == repr(golf())
-    assert texts[1:12] == ["Outlook", "Temp", "Humidity", "Windy", "label", "0", "sunny", "85", "85", "false", "NoPlay"]
+    A = prdataset([["sunny", 85], ["rain", np.nan]], ["no", "yes"], featlab=["Outlook", "Temp"])
+    assert Page(A).texts == [repr(A), "Outlook", "Temp", "label", "0", "sunny", "85", "no", "1", "rain", "?", "yes"]
 
 
 @pytest.mark.parametrize(

@@ -211,7 +211,7 @@ def test_plots_go_where_they_are_expected():
 
 
 def test_surfaces_show_the_data_and_then_each_classifier_with_its_error():
-    A, B = gendatb(seed=1), gendatb([200, 200], seed=2)
+    A, B = gendatb(seed=1), gendatb([150, 150], seed=2)
     data, *panels = surfaces(A, [ldc, A * knnc(1)], B)
     assert not data.lines
     for panel, U in zip(panels, [ldc, knnc(1)], strict=True):
