@@ -302,6 +302,11 @@ class Dataset(Frozen):
 
         write_table(self, path)
 
+    def _repr_html_(self) -> str:
+        from prpy.algebra.display import dataset_html
+
+        return dataset_html(self)
+
     def __repr__(self) -> str:
         text = f"{self.name + ' ' if self.name else ''}dataset, {len(self)} by {self.features.size}"
         if len(self.lablist):

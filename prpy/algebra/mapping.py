@@ -90,6 +90,11 @@ class Mapping(Operator[Result]):
     def __repr__(self) -> str:
         return self.expression()
 
+    def _repr_html_(self) -> str:
+        from prpy.algebra.display import mapping_html
+
+        return mapping_html(self)
+
     def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Mapping[Any]":
         from prpy.algebra.compose import chain
 
