@@ -80,7 +80,10 @@ from prpy.data.streams import gendatdrift
 from prpy.evaluation.confusion import Confusion, confmat
 from prpy.evaluation.crossval import heldout, prcrossval
 from prpy.evaluation.curve import Curve
+from prpy.evaluation.decomposition import BiasVariance, biasvar
+from prpy.evaluation.diagnosis import Diagnosis, bayesrule
 from prpy.evaluation.drift import driftval
+from prpy.evaluation.learning import cleval, clevalf
 from prpy.evaluation.measures import testauc, testc, testd
 from prpy.evaluation.regression import rsquared, testr
 from prpy.evaluation.results import Comparison, Estimate
@@ -111,11 +114,13 @@ from prpy.regression.linear import lassor, linearr, plsr, ridger
 from prpy.regression.local import knnr, ksmoothr
 
 __all__ = [
+    "BiasVariance",
     "Comparison",
     "Confusion",
     "Curve",
     "Dataset",
     "Dendrogram",
+    "Diagnosis",
     "Estimate",
     "Link",
     "Mapping",
@@ -128,7 +133,9 @@ __all__ = [
     "adaboostc",
     "averagec",
     "baggingc",
+    "bayesrule",
     "bestc",
+    "biasvar",
     "breast",
     "c45c",
     "cartc",
@@ -137,6 +144,8 @@ __all__ = [
     "chains",
     "classc",
     "classsizes",
+    "cleval",
+    "clevalf",
     "cmapm",
     "cnormc",
     "concat",

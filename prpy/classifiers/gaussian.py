@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,16 +21,26 @@ from prpy.classifiers.covariances import (
     typical_variance,
     unused_directions,
 )
+from prpy.classifiers.left_out import (
+    ClosedForm,
+    densities,
+    of_varying_features,
+    own_covariances,
+    own_variances,
+    pooled_covariance,
+)
 from prpy.data.gaussians import class_centres
 from prpy.features.distances import given_whiteners
 from prpy.features.projections import Components, klm, pcam
 from prpy.linalg.arrays import Mask, Matrix, Vector
-from prpy.linalg.moments import ClassMeans
+from prpy.linalg.moments import ClassMeans, Spread
 from prpy.linalg.scatter import residuals
 from prpy.linalg.whitening import Whitener, diagonal_whitener, mahalanobis
 from prpy.messages import listing, warn
 
 __all__ = ["klldc", "ldc", "nbayesc", "pcldc", "qdc", "udc"]
+
+_REDUNDANT = "some features are constant or follow from others (a singular covariance), so they are ignored."
 
 Dimension = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: n > 0 and (n < 1 or not n % 1 > 0))]
 
@@ -102,7 +112,7 @@ def _warn_of_repairs(who: str, A: Dataset, fits: Sequence[Fitted], whose: str, o
         remedy = f"Regularise it, as in {who}(s=0.1), or reduce the features with pcam"
         warn(f"{who}: the covariance of {whose} is singular ({cause}), so the result may be poor. {remedy}.")
     elif any(fit.redundant for fit in fits):
-        warn(f"{who}: some features are constant or follow from others (a singular covariance), so they are ignored.")
+        warn(f"{who}: {_REDUNDANT}")
 
 
 def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians:
@@ -124,7 +134,15 @@ def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians
     return Gaussians(M.means, M.priors, tuple(fit.whitener for fit in fits))
 
 
-@trainable(role="classifier", check=check_regularisation)
+def _left_out(closed_form: ClosedForm, who: str, A: Dataset, r: float = 0, s: float = 0, dim: Any = None) -> Any:
+    """The leave-one-out outputs of a classifier that ignores constant features. Regularising has no closed form."""
+    D = None if r or s or dim else densities(A, partial(of_varying_features, closed_form))
+    if D is not None and not A.spread.total().all():
+        warn(f"{who}: {_REDUNDANT}")
+    return D
+
+
+@trainable(role="classifier", check=check_regularisation, leave_one_out=partial(_left_out, pooled_covariance, "ldc"))
 def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Linear discriminant: normal densities that share one covariance G, the prior-weighted mean of the classes' own.
 
@@ -151,7 +169,7 @@ def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) ->
     return Gaussians(M.means, M.priors, (fit.whitener,))
 
 
-@trainable(role="classifier", check=check_regularisation)
+@trainable(role="classifier", check=check_regularisation, leave_one_out=partial(_left_out, own_covariances, "qdc"))
 def qdc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Quadratic discriminant: a normal density for each class, with its own covariance.
 
@@ -165,7 +183,20 @@ def qdc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) ->
     return class_gaussians(A, Regulariser(r, s, dim), "qdc")
 
 
-@trainable(role="classifier")
+def _warn_of_borrowing(A: Dataset, S: Spread) -> None:
+    if not S.scatters.all():
+        j, f = np.argwhere(S.scatters == 0)[0]
+        warn(f"udc: {A.features.title(f)} is constant in {_classes(S, [j])}, so it borrows variance from the others.")
+
+
+def _udc_left_out(A: Dataset) -> Dataset | None:
+    D = densities(A, partial(of_varying_features, own_variances))
+    if D is not None:
+        _warn_of_borrowing(A, A.spread)
+    return D
+
+
+@trainable(role="classifier", leave_one_out=_udc_left_out)
 def udc(A: Dataset) -> Gaussians:
     """Gaussian naive Bayes: a normal density for each class, with uncorrelated features.
 
@@ -180,8 +211,7 @@ def udc(A: Dataset) -> Gaussians:
     S = A.spread
     variances = S.covariances
     if not variances.all():
-        j, f = np.argwhere(variances == 0)[0]
-        warn(f"udc: {A.features.title(f)} is constant in {_classes(S, [j])}, so it borrows variance from the others.")
+        _warn_of_borrowing(A, S)
         pooled, varies = pooled_variances(S), variances.any(axis=0)
         divisors = np.where(variances.any(axis=1, keepdims=True) & varies, S.counts[:, None], 1)
         variances = np.where(variances > 0, variances, pooled / divisors)

@@ -13,6 +13,7 @@ from prpy.algebra.routines import trainable
 from prpy.classifiers.covariances import Regulariser, pooled_variances, typical_variance
 from prpy.classifiers.discriminants import Linear, sigmoid_scaled, squashed
 from prpy.classifiers.gaussian import Gaussians, check_regularisation, class_gaussians
+from prpy.classifiers.left_out import ClosedForm, densities, one_variance, shared_variances
 from prpy.classifiers.multiclass import one_against_rest
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.whitening import diagonal_whitener
@@ -34,7 +35,12 @@ def _between_means(A: Dataset, means: Matrix, variances: Vector | float, log_odd
     return TwoMeans(W.centre, W.weights, W.offset, means)
 
 
-@trainable(role="classifier")
+def _left_out(closed_form: ClosedForm, A: Dataset) -> Dataset | None:
+    """Two classes have no closed form, because their sigmoid is fitted to the objects."""
+    return densities(A, closed_form) if len(A.lablist) > 2 else None
+
+
+@trainable(role="classifier", leave_one_out=partial(_left_out, one_variance))
 def nmc(A: Dataset) -> Trained:
     """Nearest mean classifier. It ignores priors, and the features' units matter.
 
@@ -54,7 +60,7 @@ def nmc(A: Dataset) -> Trained:
     return Gaussians(S.means, np.full(c, 1 / c), (diagonal_whitener(np.full(k, variance)),))
 
 
-@trainable(role="classifier")
+@trainable(role="classifier", leave_one_out=partial(_left_out, shared_variances))
 def nmsc(A: Dataset) -> Trained:
     """Nearest mean classifier on features scaled by their deviation within the classes. It uses the priors.
 

@@ -1,19 +1,19 @@
 """What the experiments share: reading their arguments, warning of leaks, and scoring."""
 
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Annotated, Any, TypeAlias
-
-import numpy as np
 
 from prpy.algebra.compose import Stack, TrainedComposite, chain, stacked
 from prpy.algebra.convert import as_dataset, is_data
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.deferred import DataNeeded
-from prpy.algebra.mapping import Mapping, Trained, as_mapping
+from prpy.algebra.mapping import Mapping, Sink, Trained, as_mapping
 from prpy.algebra.objects import Objects
 from prpy.algebra.options import Rule
+from prpy.algebra.origin import Origin
 from prpy.algebra.training import with_targets
-from prpy.evaluation.engine import Candidates
+from prpy.evaluation.engine import Candidates, with_priors
 from prpy.evaluation.measures import testc
 from prpy.evaluation.regression import testr
 from prpy.evaluation.results import Estimate
@@ -57,10 +57,33 @@ class Field:
         return scores
 
 
+def is_regression(D: Dataset) -> bool:
+    """Whether these outputs are to be compared with targets."""
+    return D.features.role == "regressor" or (D.targets is not None and not D.objects.labelled)
+
+
 def error_of(D: Dataset) -> Estimate:
     """`testr` of a regressor's output, and `testc` of any other."""
-    regression = D.features.role == "regressor" or (D.targets is not None and not D.objects.labelled)
-    return (testr if regression else testc).fn(D)
+    return (testr if is_regression(D) else testc).fn(D)
+
+
+def as_estimate(value: Any, who: str) -> Estimate:
+    """What a user's `testfun` gave, which must be a number."""
+    if not isinstance(value, Real):
+        raise TypeError(
+            f"{who} needs a testfun that gives a number, not a {type(value).__name__}. For a table or a curve, "
+            "take the held-out outputs: heldout(A, U, folds) * confmat."
+        )
+    return value if isinstance(value, Estimate) else Estimate(float(value))
+
+
+def measure_name(testfun: Any) -> str:
+    """What tables and axes call a `testfun`."""
+    return (
+        repr(testfun)
+        if isinstance(testfun, Sink)
+        else getattr(testfun, "__name__", "").replace("<lambda>", "") or "score"
+    )
 
 
 def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
@@ -80,6 +103,19 @@ def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
     if A.objects.labelled and A.lablist.dtype.kind in "iuf" and all(U.role == "regressor" for U in candidates):
         return A.with_objects(Objects.unlabelled(len(A), with_targets(A, who).targets))
     return A.without_empty_classes()
+
+
+def experiment_sets(A: Any, test: Any, field: Field, who: str) -> tuple[Any, Any]:
+    """A with its priors stored, and the fixed test set, if there is one, with its columns in A's order."""
+    A = with_priors(experimental_data(A, field.candidates, who))
+    if test is not None:
+        if not isinstance(test, Dataset) or len(test) == 0:
+            raise ValueError(f"{who} needs a dataset with labels or targets to test on, not {test!r:.40}.")
+        if test.shape[1] != A.shape[1]:
+            raise ValueError(f"{who} needs the same features in both sets, not {A.shape[1]} and {test.shape[1]}.")
+        test = Origin(who, A.features, A.features, None, raw=True).admit(test, who)
+    warn_of_leaks(A if test is None else test, field.candidates, who)
+    return A, test
 
 
 def check_folds(folds: int, A: Dataset, who: str) -> None:
@@ -114,8 +150,3 @@ def _trained_parts(U: Mapping[Any]) -> list[Trained]:
 
 def _has_seen(W: Trained, A: Dataset) -> bool:
     return W.origin is not None and W.origin.token == A.objects.token
-
-
-def standard_error(values: np.ndarray) -> np.ndarray:
-    """Of the mean over the first axis; 0 for one value."""
-    return values.std(axis=0, ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.zeros(values.shape[1:])

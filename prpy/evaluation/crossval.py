@@ -1,7 +1,6 @@
 """Cross-validation."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,16 @@ from prpy.algebra.dataset import Dataset
 from prpy.algebra.mapping import as_mapping
 from prpy.algebra.options import Count, checks_options
 from prpy.algebra.seeds import Seed, child_seeds
-from prpy.evaluation.candidates import Field, Folds, TestFunction, check_folds, experimental_data, warn_of_leaks
+from prpy.evaluation.candidates import (
+    Field,
+    Folds,
+    TestFunction,
+    as_estimate,
+    check_folds,
+    experimental_data,
+    measure_name,
+    warn_of_leaks,
+)
 from prpy.evaluation.engine import out_of_fold, outputs_by_fold, pooled_outputs, with_priors
 from prpy.evaluation.folds import Partition
 from prpy.evaluation.results import Comparison, Estimate
@@ -66,8 +74,7 @@ def prcrossval(
     estimates = {name: _over_repeats([score[name] for score in scores]) for name in scores[0]}
     if field.is_single(list(estimates)):
         return estimates[field.names[0]]
-    measure = "error" if testfun is None else str(testfun) if hasattr(testfun, "options") else "score"
-    return Comparison(list(estimates), list(estimates.values()), measure)
+    return Comparison(list(estimates), list(estimates.values()), measure_name(testfun) if testfun else "error")
 
 
 def _scores(
@@ -77,21 +84,12 @@ def _scores(
     if testfun is None or partitions[0].count == len(A):
         pooled = pooled_outputs(trials, field.candidates, partitions)
         scores = [field.scores([D.with_objects(A.objects) for D in outputs], testfun) for outputs in pooled]
-        return [{name: _as_estimate(value) for name, value in score.items()} for score in scores]
+        return [{name: as_estimate(value, "prcrossval") for name, value in score.items()} for score in scores]
     results = []
     for outputs in outputs_by_fold(trials, field.candidates, partitions):
         by_fold = [field.scores(fold, testfun) for fold in zip(*outputs, strict=True)]
-        results.append({name: _over_folds([_as_estimate(score[name]) for score in by_fold]) for name in by_fold[0]})
+        results.append({name: _over_folds([score[name] for score in by_fold]) for name in by_fold[0]})
     return results
-
-
-def _as_estimate(value: Any) -> Estimate:
-    if not isinstance(value, Real):
-        raise TypeError(
-            f"prcrossval needs a testfun that gives a number, not a {type(value).__name__}. For a table or a curve, "
-            "take the held-out outputs: heldout(A, U, folds) * confmat."
-        )
-    return value if isinstance(value, Estimate) else Estimate(float(value))
 
 
 def _per_class(estimates: Sequence[Estimate]) -> dict[Any, float]:
@@ -102,10 +100,11 @@ def _per_class(estimates: Sequence[Estimate]) -> dict[Any, float]:
     return {label: sum(values[label]) / len(values[label]) for label in sorted(values)}
 
 
-def _over_folds(estimates: Sequence[Estimate]) -> Estimate:
+def _over_folds(scores: Sequence[Any]) -> Estimate:
     """The mean, with Student's interval from the spread over the folds."""
     from scipy.special import stdtrit
 
+    estimates = [as_estimate(score, "prcrossval") for score in scores]
     n, mean = len(estimates), float(np.mean(estimates))
     margin = float(stdtrit(n - 1, 0.975) * np.std(estimates, ddof=1) / np.sqrt(n))
     lows, highs = np.transpose([estimate.interval for estimate in estimates])

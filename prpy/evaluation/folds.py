@@ -134,6 +134,28 @@ class Fold(Dataset):
         return summary if totals.all() else summary.of_classes(totals > 0)
 
 
+class Split:
+    """Some rows of A to train on, and the others or else a fixed set to test on. Each is made on first use."""
+
+    def __init__(self, A: Dataset, drawn: Indices, fixed: Dataset | None) -> None:
+        self.data, self.drawn, self.fixed = A, drawn, fixed
+
+    @lazy
+    def rest(self) -> Indices:
+        """The rows that were not drawn."""
+        return np.flatnonzero(np.bincount(self.drawn, minlength=len(self.data)) == 0)
+
+    @lazy
+    def train(self) -> Dataset:
+        """The training set."""
+        return self.data.take(self.drawn)
+
+    @lazy
+    def test(self) -> Dataset:
+        """The test set."""
+        return self.data.take(self.rest) if self.fixed is None else self.fixed
+
+
 def summarised(A: Dataset) -> Dataset:
     """A, marked so that its feature subsets take their moments from its own, if its sizes favour that."""
     m, k = A.shape

@@ -1,0 +1,185 @@
+"""Learning curves and feature curves."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import Selected
+from prpy.algebra.frozen import lazy
+from prpy.algebra.options import Count, checks_options
+from prpy.algebra.seeds import Seed, child_seeds, generator
+from prpy.data.sampling import drawn_rows
+from prpy.evaluation.candidates import Field, TestFunction, as_estimate, experiment_sets, measure_name
+from prpy.evaluation.curve import Curve
+from prpy.evaluation.engine import train_and_apply
+from prpy.evaluation.folds import Split, summarised
+from prpy.evaluation.trials import Trials
+from prpy.messages import counted, listing, warn
+
+__all__ = ["cleval", "clevalf"]
+
+_SIZES = (2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
+
+
+class _Nested:
+    """One repeat of a learning curve: each class is shuffled once, and every size takes its first objects."""
+
+    def __init__(self, A: Dataset, test: Dataset | None, seed: int) -> None:
+        rng = generator(seed)
+        self.data, self.test, self.classes = A, test, [rng.permutation(rows) for rows in A.class_rows()]
+
+    def sets(self, size: int) -> tuple[Dataset, Dataset]:
+        split = Split(self.data, np.concatenate([rows[:size] for rows in self.classes]), self.test)
+        return split.train, split.test
+
+
+class _Narrowed:
+    """One repeat of a feature curve: one split, of which every size takes the first features."""
+
+    def __init__(self, A: Dataset, test: Dataset | None, learnsize: Any, seed: int) -> None:
+        rows = np.arange(len(A)) if learnsize is None else drawn_rows(A, learnsize, generator(seed))
+        if test is None and len(rows) == len(A):
+            raise ValueError(f"clevalf: learnsize={learnsize} leaves nothing to test on. Lower it, or give a test set.")
+        self.split = Split(A, rows, test)
+
+    @lazy
+    def train(self) -> Dataset:
+        return summarised(self.split.train.without_empty_classes())
+
+    def sets(self, size: int) -> tuple[Dataset, Dataset]:
+        return Selected(self.train, np.arange(size)), Selected(self.split.test, np.arange(size))
+
+
+@checks_options
+def cleval(
+    A: Any,
+    classifiers: Any,
+    sizes: Sequence[Count] | Count = _SIZES,
+    repeats: Count = 1,
+    test: Any = None,
+    testfun: TestFunction | None = None,
+    seed: Seed = None,
+) -> Curve:
+    """The learning curve: the error against the number of training objects of each class.
+
+    In each repeat the training sets are nested, and the same for all classifiers; A's priors hold throughout.
+    The result has the mean `error` and `apperror` (on the training set) with their standard errors. `plote` draws it.
+
+    Parameters
+    ----------
+    sizes
+        Objects per class; for regression, in all. Those that are not below the smallest class's size are dropped.
+    test
+        A fixed test set. Without it each classifier is tested on the objects that it was not trained on.
+    testfun
+        Another measure than `testc` or `testr`, such as `testauc`.
+
+    Examples
+    --------
+    >>> curve = cleval(gendath([200, 200], seed=1), [ldc, qdc], [5, 50], repeats=10, seed=1)
+    >>> curve.error.shape, bool((curve.error[:, 0] > curve.error[:, 1]).all())
+    ((2, 2), True)
+    """
+    field = Field(classifiers)
+    A, test = experiment_sets(A, test, field, "cleval")
+    smallest, per_class = min(A.classsizes, default=len(A)), " per class" * bool(A.objects.labelled)
+    limit = f"{'the smallest class has' if per_class else 'there are'} {counted(smallest, 'object')}"
+    kept = _up_to(smallest - 1, sizes, "cleval", limit)
+    arrays = _errors("cleval", A, field, testfun, partial(_Nested, A, test), kept, child_seeds(seed, repeats))
+    title = f"Learning curve{_details(A, repeats)}"
+    return Curve("learning", xlabel=f"Training objects{per_class}", title=title, **arrays)
+
+
+@checks_options
+def clevalf(
+    A: Any,
+    classifiers: Any,
+    featsizes: Sequence[Count] | Count | None = None,
+    learnsize: Any = None,
+    repeats: Count = 1,
+    test: Any = None,
+    testfun: TestFunction | None = None,
+    seed: Seed = None,
+) -> Curve:
+    """The feature curve: the error against the number of features, which are taken from the left, without selection.
+
+    Each repeat has one split, for all classifiers and sizes; A's priors hold throughout. The features are cut before
+    any stage sees them, so for a curve of selected features compare `[featself('NN', k) * U for k in sizes]` in
+    `prcrossval`. `test`, `testfun` and the result are those of `cleval`.
+
+    Parameters
+    ----------
+    featsizes
+        The numbers of features (default: from 1 to all). Those above what A has are dropped.
+    learnsize
+        The training set, as `gendat` takes it. The default is half of each class, or all of A if there is a `test`.
+
+    Examples
+    --------
+    >>> clevalf(iris(), ldc, test=iris())
+    Features (the first ones)     ldc
+    1                          0.2533
+    2                          0.2000
+    3                          0.0333
+    4                          0.0200
+    """
+    field = Field(classifiers)
+    A, test = experiment_sets(A, test, field, "clevalf")
+    k = A.shape[1]
+    kept = _up_to(
+        k, range(1, k + 1) if featsizes is None else featsizes, "clevalf", f"the data have {counted(k, 'feature')}"
+    )
+    A, test = (B if B is None or max(kept) == k else B[:, : max(kept)] for B in (A, test))
+    repeat = partial(_Narrowed, A, test, 0.5 if learnsize is None and test is None else learnsize)
+    arrays = _errors("clevalf", A, field, testfun, repeat, kept, child_seeds(seed, repeats))
+    return Curve("feature", xlabel="Features (the first ones)", title=f"Feature curve{_details(A, repeats)}", **arrays)
+
+
+def _up_to(most: int, sizes: Any, who: str, limit: str) -> list[int]:
+    asked = np.atleast_1d(sizes)
+    kept, dropped = asked[asked <= most].tolist(), asked[asked > most]
+    if not kept:
+        raise ValueError(f"{who} needs a size of at most {most}, because {limit}, but got [{listing(asked)}].")
+    if len(dropped):
+        warn(f"{who} drops the size{'s' * (len(dropped) > 1)} {listing(dropped)}, because {limit}.")
+    return kept
+
+
+def _details(A: Dataset, repeats: int) -> str:
+    return f" on {A.name}" * bool(A.name) + f", mean of {repeats} repeats" * (repeats > 1)
+
+
+def _errors(
+    who: str, A: Dataset, field: Field, testfun: Any, draw: Callable[[int], Any], sizes: list[int], seeds: list[int]
+) -> dict[str, Any]:
+    """The measured fields of the curve. `draw(seed)` makes a repeat, whose `sets(size)` are trained and tested on."""
+    scores, point = [], partial(_point, who, field, testfun)
+    with Trials(who, "training set", A, len(sizes) * len(seeds)) as trials:
+        for batch in trials.batches(list(enumerate(seeds, 1))):
+            repeats = [(draw(seed), number, seed) for number, seed in batch]
+            points = trials.run(point, [(*repeat, size) for size in sizes for repeat in repeats])
+            scores += [points[r :: len(batch)] for r in range(len(batch))]
+    names = tuple(scores[0][0])
+    values = np.array([[list(point.values()) for point in repeat] for repeat in scores]).transpose(0, 3, 2, 1)
+    values = values[:, :, 0] if field.is_single(names) else values
+    (error, apperror), (std, appstd) = values.mean(axis=0), _standard_error(values)
+    ylabel = measure_name(testfun) if testfun else "Error" if A.objects.labelled else "Mean squared error"
+    measured = {"error": error, "apperror": apperror, "std": std, "appstd": appstd}
+    return {"names": names, "xvalues": np.array(sizes), "ylabel": ylabel, **measured}
+
+
+def _point(who: str, field: Field, testfun: Any, task: tuple[Any, int, int, int]) -> dict[str, tuple[float, float]]:
+    """By name, the test error and the apparent error."""
+    repeat, number, seed, size = task
+    train, test = repeat.sets(size)
+    outputs = train_and_apply(field.candidates, train, [test, train], seed + size, f"at size {size} in repeat {number}")
+    tested, apparent = (field.scores(each, testfun) for each in zip(*outputs, strict=True))
+    return {name: (float(as_estimate(tested[name], who)), float(apparent[name])) for name in tested}
+
+
+def _standard_error(values: np.ndarray) -> np.ndarray:
+    """Of the mean over the first axis; 0 for one value."""
+    return values.std(axis=0, ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.zeros(values.shape[1:])
