@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs
 from sklearn.metrics import davies_bouldin_score
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.job import Job, Split, blobs, both_builds, halves, train_and_test
-from prpy import breast, dbi, digits, distm, gendatb, hclust, mogc, prdataset, prkmeans
+from prpy import breast, dbi, digits, gendatb, hclust, mogc, prdataset, prkmeans
 
 
 class ScatterShare:
@@ -50,13 +50,16 @@ def bananas(objects):
 
 
 def hierarchy_job(objects, method):
-    def ours(d):
-        hclust(distm(d.X), method, 5)
+    def data():
+        return squareform(pdist(blobs(objects, 10, 5).X))
 
-    def theirs(d):
-        fcluster(linkage(pdist(d.X, "sqeuclidean"), method), 5, "maxclust")
+    def ours(D):
+        hclust(D, method, 5)
 
-    return Job(f"hclust, {method}, {objects:,} x 10", partial(blobs, objects, 10, 5), ours, {"scipy": theirs}, 0.9)
+    def theirs(D):
+        fcluster(linkage(squareform(D), method), 5, "maxclust")
+
+    return Job(f"hclust, {method}, {objects:,} objects", data, ours, {"scipy": theirs}, 0.9)
 
 
 def index_job(objects):

@@ -8,6 +8,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.svm import SVR
 
 from benchmarks.job import Job, Split, blobs, both_builds
@@ -38,6 +39,12 @@ def theirs(make_estimator):
 def linear_jobs(name, data, goal):
     for U, path in (linearr, "linear_model.LinearRegression"), (ridger, "linear_model.Ridge"):
         yield Job(f"{U}, {name}", data, ours(U), both_builds(lambda find, path=path: find(path)(), theirs), goal)
+
+
+def wide_jobs():
+    """Intel's build takes many seconds here."""
+    for U, estimator in (linearr, LinearRegression), (ridger, Ridge):
+        yield Job(f"{U}, 400 x 5,000", partial(plane, 400, 5000), ours(U), {"sklearn": theirs(estimator)})
 
 
 def lasso_job(objects):
@@ -75,7 +82,7 @@ JOBS = [
     *linear_jobs("diabetes", diabetes, 2),
     *linear_jobs("100,000 x 20", partial(plane, 100_000, 20), 2),
     *linear_jobs("100,000 x 100", partial(plane, 100_000, 100), 2),
-    *linear_jobs("400 x 5,000", partial(plane, 400, 5000), 1),
+    *wide_jobs(),
     *(job(objects) for job in (lasso_job, pls_job) for objects in (200, 100_000)),
     *kernel_jobs(200),
     *kernel_jobs(2000),

@@ -24,7 +24,7 @@ def dissimilarities(D: Dataset, who: str) -> Matrix:
     X = D.data
     if (lowest := X.min()) < 0 and lowest < -1e-9 * X.max():  # less is rounding, as in 1 - correlation
         raise ValueError(f"{who} needs dissimilarities from 0 up, but these go down to {lowest:.3g}. {hint}")
-    if m > 1 and X.diagonal().min() > X.mean():
+    if X.diagonal().all() and X.diagonal().min() > X.mean():
         raise ValueError(f"{who} needs dissimilarities, but here each object is far from itself. {hint}")
     return X if lowest >= 0 else X.clip(0)
 

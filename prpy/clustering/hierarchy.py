@@ -11,9 +11,9 @@ from prpy.algebra.options import Count, checks_options
 from prpy.algebra.routines import sink
 from prpy.classifiers.centroids import check_cluster_count
 from prpy.clustering.dissimilarities import dissimilarities, in_order_of_appearance
-from prpy.linalg.arrays import Indices, Labels, Matrix, Vector, frozen, require_memory
-from prpy.linalg.jit import kernel
+from prpy.linalg.arrays import Indices, Labels, Matrix, frozen, require_memory
 from prpy.linalg.prototypes import roots
+from prpy.linalg.threads import in_threads, tiles
 from prpy.messages import counted
 
 __all__ = ["Dendrogram", "hclust"]
@@ -79,31 +79,26 @@ def hclust(
     array([0, 0, 0, 1, 1])
     """
     from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
 
     X, m, method = dissimilarities(D, "hclust"), len(D), _LINKAGES[linkage[0]]
     check_cluster_count("hclust", k or 1, D)
     require_memory(m * m, f"hclust of {m:,} objects", "Draw fewer with gendat, or use prkmeans.")
-    pairs = np.empty(m * (m - 1) // 2)
-    if _condense(frozen(X), pairs) and abs(X - X.T).max() > 1e-6 * X.max():
+    if not _is_symmetric(X):
         raise ValueError(
             "hclust needs a symmetric matrix of dissimilarities. For the objects of a dataset A, write "
             "hclust(distm(A)); for an asymmetric matrix D, take (D + D.T) / 2."
         )
-    merges = hierarchy.linkage(pairs, method) if m > 1 else np.empty((0, 4))
+    merges = hierarchy.linkage(squareform(X, checks=False), method) if m > 1 else np.empty((0, 4))
     tree = Dendrogram(frozen(merges), method, D.labels if D.objects.labelled == m else None)
     return tree if k is None else tree.cut(k)
 
 
-@kernel
-def _condense(D: Matrix, pairs: Vector) -> bool:
-    """Write the upper triangle row by row, and return whether the lower one differs. Strips stay in the cache."""
-    m, differences = len(D), 0
-    for start in range(0, m, 16):
-        for j in range(start, m):
-            for i in range(start, min(start + 16, j)):
-                differences += D[j, i] != D[i, j]
-        for i in range(start, min(start + 16, m)):
-            row, out = D[i, i + 1 :], pairs[i * (2 * m - i - 1) // 2 :]
-            for j in range(len(row)):
-                out[j] = row[j]
-    return differences > 0
+def _is_symmetric(X: Matrix) -> bool:
+    """Up to rounding, which is looked into only where the mirror image is not exact."""
+
+    def mirrored(rows: slice) -> bool:
+        upper, lower = X[rows, rows.start :], X[rows.start :, rows].T
+        return bool((upper == lower).all() or abs(upper - lower).max() <= 1e-6 * X[rows].max())
+
+    return all(in_threads(mirrored, tiles(len(X), len(X), least=64)))

@@ -44,11 +44,11 @@ def emclust(A: Any, classifier: Untrained = nmc, n: Count | None = None, seed: S
     A = as_dataset(A, copy=False)
     A.require_numbers("emclust")
     if n is None and A.objects.labelled:
-        clusters = A.without_empty_classes().nlab
+        A = A.without_empty_classes()
+        wanted, clusters = len(A.lablist), A.nlab
     else:
-        check_cluster_count("emclust", n or 2, A)
-        clusters = _around_centres(A.data, n or 2, generator(seed))
-    wanted = n or int(clusters.max()) + 1
+        check_cluster_count("emclust", wanted := n or 2, A)
+        clusters = _around_centres(A.data, wanted, generator(seed))
     for _ in range(_MOST_ROUNDS):
         with collected_warnings() as complaints:  # only the last round's are about the result
             previous, clusters = clusters, _relabelled(A, clusters, classifier)

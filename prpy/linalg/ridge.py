@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prpy.linalg.arrays import Matrix, Vector, frozen, require_memory
+from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.distances import typical_row
 from prpy.linalg.jit import kernel
 from prpy.linalg.least_squares import solve_by_svd, solve_normal, solve_wide, triangle
@@ -21,9 +21,11 @@ class CentredProblem:
         # Sums about a typical object lose no digits to an offset, and leave a constant exactly 0.
         self.shift = np.append(typical_row(X), typical_row(y[:, None]))
         if self.wide:
-            self.step = self._shifted(slice(m))[:, :-1].mean(axis=0)
+            self.rows = self._shifted(slice(m))[:, :-1]
+            self.step = self.rows.mean(axis=0)
+            self.rows -= self.step
         else:
-            sums = Blocks(tiles(m, k, 1 << 18, least=8 * k)).total(self._products)
+            sums = Blocks(tiles(m, k, 1 << 17, least=16 * k)).total(self._products)
             self.step = sums[-1, :-1] / m
             self.scatter = sums[:-1, :-1] - sums[-1, :-1, None] * self.step
         self.means = self.shift + self.step
@@ -35,9 +37,8 @@ class CentredProblem:
         return out
 
     def _products(self, rows: slice) -> Matrix:
-        step = max(512, 2 * len(self.shift))
-        pieces = (self._shifted(slice(i, min(i + step, rows.stop))) for i in range(rows.start, rows.stop, step))
-        return np.asarray(sum(Z.T @ Z for Z in pieces))
+        Z = self._shifted(rows)
+        return Z.T @ Z
 
     def _centred(self, rows: slice) -> Matrix:
         return self._shifted(rows)[:, :-1] - self.step
@@ -46,7 +47,7 @@ class CentredProblem:
         """At most one row more than there are features, whose squared error differs from the data's by a constant."""
         m, k = self.X.shape
         if self.wide:
-            return self._centred(slice(m))
+            return self.rows
         varying = np.flatnonzero(self.scatter.diagonal()[:-1] > 0)
         root = inverse_root(self.scatter[np.ix_(varying, varying)], 1e-7) if len(varying) else None
         if root is not None:
@@ -62,10 +63,11 @@ class CentredProblem:
             if solution := solve_normal(G[:k, :k] + penalty * np.eye(k), G[:k, k:]):
                 return solution[0][:, 0]
         Z = self.condensed()
+        Z = np.vstack([Z, extra]) if pull else Z
+        X, T = Z[:, :k], Z[:, k:]
         if penalty:
-            Z = np.vstack([Z, extra])
-            return (_wide_ridge if self.wide else _ridge)(Z[:, :k], Z[:, k:], penalty)[:, 0]
-        return (solve_wide(Z[:, :k], Z[:, k:]) if self.wide else solve_by_svd(Z[:, :k], Z[:, k:], m))[0][:, 0]
+            return (_wide_ridge(X, T, penalty, m) if self.wide else _ridge(X, T, penalty))[:, 0]
+        return (solve_wide(X, T) if self.wide else solve_by_svd(X, T, m))[0][:, 0]
 
 
 def _ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:
@@ -74,12 +76,29 @@ def _ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:
     return solve_by_svd(np.vstack([X, np.sqrt(penalty) * np.eye(k)]), np.vstack([T, np.zeros((k, 1))]), m + k)[0]
 
 
-def _wide_ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:
-    """The weights lie in the span of the objects."""
-    if solution := solve_normal(gram(X.T) + penalty * np.eye(len(X)), T):
+def _wide_ridge(X: Matrix, T: Matrix, penalty: float, m: int) -> Matrix:
+    """The weights lie in the span of the rows, of which the first m are centred."""
+    products = gram(X.T)
+    products[:m, :m] += products.trace() / m**2  # as in `solve_wide`
+    if solution := solve_normal(products + penalty * np.eye(len(X)), T):
         return X.T @ solution[0]
     basis, R = np.linalg.qr(X.T)
     return basis @ _ridge(R.T, T, penalty)
+
+
+def plane_heights(X: Matrix, centre: Vector, weights: Vector, offset: float) -> Matrix:
+    """(X - centre) @ weights + offset as one column, in a single pass."""
+    centre, weights = frozen(centre), frozen(weights)
+    return by_rows(lambda rows, out: _heights(rows, centre, weights, offset, out), frozen(X), 1, 1 << 19)
+
+
+@kernel(reorder=True)
+def _heights(X: Matrix, centre: Vector, weights: Vector, offset: float, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        height = 0.0
+        for f in range(X.shape[1]):
+            height += (X[i, f] - centre[f]) * weights[f]
+        out[i, 0] = height + offset
 
 
 @kernel

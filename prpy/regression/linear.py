@@ -12,7 +12,7 @@ from prpy.algebra.options import Count, NotNegative
 from prpy.algebra.routines import trainable
 from prpy.features.polynomials import polym
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.linalg.ridge import CentredProblem
+from prpy.linalg.ridge import CentredProblem, plane_heights
 from prpy.linalg.threads import checkpoint
 from prpy.messages import counted
 
@@ -22,6 +22,9 @@ __all__ = ["lassor", "linearr", "plsr", "ridger"]
 @dataclass(frozen=True, eq=False)
 class LinearFit(Affine):
     """A plane through the data."""
+
+    def apply(self, X: Matrix) -> Matrix:
+        return plane_heights(X, self.centre, self.weights[:, 0], float(self.offset[0]))
 
     @property
     def theta(self) -> Vector:

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits, make_blobs
+
+from prpy.linalg.kmeans import k_means
+from prpy.linalg.lloyd import Cloud, lloyd
+
+
+def scatter(X, partition):
+    return ((X - partition.centres[partition.clusters]) ** 2).sum()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X: X,
+        lambda X: X + 1e9,
+        lambda X: X * 1e120,
+        lambda X: X * 1e-120,
+        lambda X: X + 1e7 * (np.arange(len(X)) % 2)[:, None],
+        lambda X: np.vstack([X, np.full(X.shape[1], 1e40)]),
+        np.round,
+    ],
+    ids=["plain", "offset", "huge", "tiny", "two scales", "outlier", "ties"],
+)
+@pytest.mark.parametrize("features", [2, 40])
+def test_the_float32_screen_never_changes_the_nearest_centre(spoil, features):
+    rng = np.random.default_rng(0)
+    X = spoil(rng.normal(size=(12_000, features)))
+    cloud, clusters = Cloud(X, 9), np.full(len(X), -1)
+    for centres in X[:9].copy(), X[5:14].copy():
+        cloud.reassign(centres, clusters)
+        assert_array_equal(clusters, cdist(X, centres, "sqeuclidean").argmin(axis=1))
+
+
+def test_lloyd_takes_the_steps_of_scikit_learn():
+    X = np.random.default_rng(1).normal(size=(3000, 5))
+    peer, ours = KMeans(7, init=X[:7], n_init=1, tol=0).fit(X), lloyd(Cloud(X, 7), X[:7], 300, tolerance=0)
+    assert_array_equal(ours.clusters, peer.labels_)
+    assert_allclose(ours.centres, peer.cluster_centers_, atol=1e-12)
+
+
+def test_a_weight_counts_as_copies():
+    rng = np.random.default_rng(2)
+    X, copies = rng.normal(size=(200, 2)), rng.integers(1, 5, size=200)
+    weighted, repeated = lloyd(Cloud(X, 4, 1.0 * copies), X[:4], 99), lloyd(Cloud(X.repeat(copies, 0), 4), X[:4], 99)
+    assert_allclose(weighted.centres, repeated.centres, atol=1e-12)
+
+
+def test_empty_clusters_are_refilled():
+    X = np.array([[0.0], [1], [10], [11], [20], [21]])
+    assert sorted(lloyd(Cloud(X, 3), X[[0, 0, 0]], 50).centres.ravel()) == pytest.approx([0.5, 10.5, 20.5])
+
+
+@pytest.mark.parametrize("copies", [1, 7, 5000])
+def test_too_few_distinct_objects_give_fewer_clusters(copies):
+    X = np.tile([[0.1, 0.7], [0.3, 0.3], [0.7, 0.1]], (copies, 1))
+    partition = k_means(X, 5, 3, 50, np.random.default_rng(0))
+    assert partition.converged and len(partition.centres) == 3
+    assert_allclose(partition.centres[partition.clusters], X)
+
+
+@pytest.mark.parametrize(
+    ("X", "k"), [(load_digits().data, 10), (make_blobs(15_000, 5, centers=12, cluster_std=3, random_state=0)[0], 8)]
+)
+def test_the_scatter_is_as_small_as_that_of_scikit_learn(X, k):
+    partition = k_means(X, k, 10, 300, np.random.default_rng(0))
+    assert scatter(X, partition) <= 1.001 * KMeans(k, n_init=10, random_state=0).fit(X).inertia_
+
+
+def test_the_sample_keeps_a_few_far_objects():
+    X = np.random.default_rng(3).normal(size=(60_000, 3))
+    X[:3] += 1000 * np.eye(3)
+    clusters = k_means(X, 4, 2, 300, np.random.default_rng(0)).clusters
+    assert sorted(np.bincount(clusters)) == [1, 1, 1, 59_997]
