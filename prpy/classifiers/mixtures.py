@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -83,23 +82,24 @@ def _component_counts(who: str, A: Dataset, n: int | Sequence[int] | None) -> li
 
 
 def _fitted(
-    X: Matrix, n: int, regulariser: Regulariser, variances: Vector, filler: Any, seed: int
+    X: Matrix, n: int, regulariser: Regulariser, variances: Vector, filler: Matrix | float, seed: int
 ) -> tuple[Components, bool]:
     """One class's mixture. `variances` serve for the features in which its clusters have no spread."""
     clusters, centres, _ = k_means(X, n, 2, 20, generator(seed))
     within = feature_scatters(frozen(X), frozen(clusters), frozen(centres)).sum(axis=0) / len(X)
     typical = np.where(within > 1e-20 * variances, within, variances)
-    floor, enough = np.diag(np.where(X.min(axis=0) < X.max(axis=0), _FLOOR * typical, typical)) + filler, 2 * X.shape[1]
+    floor = np.diag(np.where(X.min(axis=0) < X.max(axis=0), _FLOOR * typical, typical)) + filler
 
     def estimate(scatter: Matrix, count: float) -> Whitener:
-        if count < enough:  # it would collapse onto its few objects, so typical ones make up the number
-            scatter, count = scatter + np.diag((enough - count) * typical), enough
-        return regulariser.fit(scatter / count + floor).whitener
+        """Typical objects keep a component from collapsing onto too few objects, or onto one value of a feature."""
+        total = max(count, 2 * len(typical))
+        added = total - count + (scatter.diagonal() <= _FLOOR * count * typical)
+        return regulariser.fit((scatter + np.diag(added * typical)) / total + floor).whitener
 
     return expectation_maximisation(X, clusters, centres, estimate)
 
 
-def _stand_ins(A: Dataset, regulariser: Regulariser) -> tuple[Matrix, Any]:
+def _stand_ins(A: Dataset, regulariser: Regulariser) -> tuple[Matrix, Matrix | float]:
     """Each class's variances, which where they are 0 borrow as in `udc`; and a covariance for unused directions."""
     S, M = A.spread, A.pooled
     borrowed = pooled_variances(S) / S.counts[:, None] * (S.total() > 0)
@@ -151,8 +151,9 @@ def mogc(
 ) -> ClassMixtures:
     """Mixture of Gaussians classifier: each class's density is a weighted sum of n normal densities.
 
-    They are fitted by EM from a k-means start. A component with fewer than twice as many objects as features makes
-    up that number with the class's typical variances, so that it cannot collapse. With n = 1 it is `qdc`.
+    They are fitted by EM from a k-means start. With n = 1 it is `qdc`. So that it cannot collapse, a component with
+    fewer than twice as many objects as features makes up that number with objects of the class's typical variances;
+    and a feature that is constant in a component gets the scatter of one such object.
     `W.components` has their `means`, `covs` and `priors`, class after class, and `W.n` counts them.
 
     Parameters

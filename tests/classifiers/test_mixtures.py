@@ -99,10 +99,20 @@ def test_degenerate_classes_give_finite_posteriors(X):
         assert_allclose((+((A + 0.5) * (A * mogc(3)) * classc)).sum(axis=1), 1)
 
 
-@pytest.mark.parametrize(("data", "limit"), [(wine, 0.1), (digits, 0.06)])
-def test_few_objects_for_their_features_still_classify_well(data, limit):
-    A, B = gendat(data(), 0.5, seed=1)
-    assert B * (A * mogc(2, seed=1)) * testc < limit
+@pytest.mark.filterwarnings("ignore:qdc")
+@pytest.mark.parametrize("data", [wine, digits])
+def test_few_objects_for_their_features_classify_no_worse_than_with_one_component(data):
+    splits = [gendat(data(), 0.5, seed=seed) for seed in range(4)]
+    mixed, single = np.mean([B * (A * [mogc(2, seed=1), qdc]) * testc for A, B in splits], axis=0)
+    assert mixed <= single
+
+
+def test_a_component_does_not_collapse_onto_one_value_of_a_count():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=200) + 50 * (np.arange(200) < 100), rng.poisson(2, 200)])
+    X[:100, 1] = 0
+    variances = np.sort((X * gaussm(2)).components.covs[:, 1, 1])
+    assert_allclose(variances, [X[100:, 1].var() / 2 / 100, X[100:, 1].var()], rtol=1e-3)
 
 
 def test_impossible_numbers_of_components_are_refused():
