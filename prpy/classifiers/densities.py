@@ -18,7 +18,7 @@ from prpy.classifiers.covariances import pooled_variances, typical_variance
 from prpy.classifiers.neighbours import error_fraction, held_out_outputs, keeps_two_classes, require_neighbours
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.distances import typical_row
-from prpy.linalg.kernel_sums import Kernels
+from prpy.linalg.kernel_sums import NormalKernels
 from prpy.linalg.neighbours import Search
 from prpy.linalg.scatter import class_members
 from prpy.linalg.scores import log_sums
@@ -47,12 +47,9 @@ class Parzen(Trained):
 
     link = Link.EXP
 
-    def apply(self, X: Matrix) -> Matrix:
+    def apply(self, X: Matrix | None) -> Matrix:
+        """Without X: for each training object less its own kernel, with the class sizes as they are."""
         return self._log_sums(X) + self._log_peaks()
-
-    def held_out(self) -> Matrix:
-        """The scores of each training object less its own kernel, with the class sizes as they are."""
-        return self._log_sums(None) + self._log_peaks()
 
     @property
     def _widths(self) -> Matrix:
@@ -64,12 +61,12 @@ class Parzen(Trained):
 
     def _log_sums(self, X: Matrix | None) -> Matrix:
         if isinstance(self.h, float):
-            return Kernels(self.data, self.nlab, len(self.priors)).log_sums(self.h, X)
+            return NormalKernels(self.data, self.nlab, len(self.priors)).log_sums(self.h, X)
         columns = []
         for rows, widths in zip(class_members(self.nlab, len(self.priors)), self._widths, strict=True):
             members, h = self.data[rows], widths.min()
             centre, shrink = typical_row(members), h / widths  # after which the kernels are round
-            kernels = Kernels((members - centre) * shrink)
+            kernels = NormalKernels((members - centre) * shrink)
             columns.append(kernels.log_sums(h, ((self.data if X is None else X) - centre) * shrink))
             if X is None:
                 columns[-1][rows] = kernels.log_sums(h)
@@ -80,7 +77,7 @@ class Parzen(Trained):
 class ParzenDensity(Parzen):
     """The sum of the classes' Parzen densities, in one column."""
 
-    def apply(self, X: Matrix) -> Matrix:
+    def apply(self, X: Matrix | None) -> Matrix:
         return log_sums(super().apply(X))
 
     def describe(self, A: Dataset) -> Features:
@@ -142,7 +139,7 @@ def _leave_one_out(A: Dataset, h: Any) -> Dataset | None:
     alone = sizes[A.nlab] == 1
     if h is None or not keeps_two_classes(A) or (alone.any() and (np.size(h) > 1 or priors.max() == 1)):
         return None  # without each object the best width is another
-    scores = _parzen_classifier(A, h, "parzenc").held_out()
+    scores = _parzen_classifier(A, h, "parzenc").apply(None)
     if A.objects.prior is None:
         scores += math.log(len(A) / (len(A) - 1))
     else:
@@ -265,7 +262,7 @@ def testp(A: Dataset, h: Widths | None = None, T: Dataset | None = None) -> Any:
     if T is not None:
         return error_fraction(T * (A * parzenc(h=h)))
     A = training_set(A, "testp", "classifier")
-    return error_fraction(held_out_outputs(A, _parzen_classifier(A, h, "testp").held_out(), Link.EXP))
+    return error_fraction(held_out_outputs(A, _parzen_classifier(A, h, "testp").apply(None), Link.EXP))
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,15 +38,10 @@ class NeighbourVotes(Trained):
         """The search among the training objects."""
         return Search(self.data, self.metric)
 
-    def apply(self, X: Matrix) -> Matrix:
-        out = self._room_for(len(X))
+    def apply(self, X: Matrix | None) -> Matrix:
+        """Without X: for each training object, by the others."""
+        out = self._room_for(len(self.data if X is None else X))
         self.search.collect(lambda queries, found: share_votes(queries, found.rows, self.nlab, out), self.k, X)
-        return out
-
-    def held_out(self) -> Matrix:
-        """The scores of each training object, by the others."""
-        out = self._room_for(len(self.data))
-        self.search.leave_one_out(lambda queries, found: share_votes(queries, found.rows, self.nlab, out), self.k)
         return out
 
     def _room_for(self, count: int) -> Matrix:
@@ -63,10 +58,10 @@ class NearestMembers(NeighbourVotes):
         """For each class its rows, and the search among them."""
         return [(rows, Search(self.data[rows], self.metric)) for rows in class_members(self.nlab, self.classes)]
 
-    def apply(self, X: Matrix) -> Matrix:
-        return self._shares(self._distances(X))
+    def apply(self, X: Matrix | None) -> Matrix:
+        return self._held_out() if X is None else self._shares(self._distances(X))
 
-    def held_out(self) -> Matrix:
+    def _held_out(self) -> Matrix:
         D, alone = self._distances(self.data), []
         for j, (rows, search) in enumerate(self.searches):
             if len(rows) > 1:
@@ -122,12 +117,12 @@ def _leave_one_out(A: Dataset, k: int | None, metric: Metric) -> Dataset | None:
     c = len(A.lablist)
     if k is None:
         ks, rows = best_k_without_each(Search(A.data, metric), A.nlab, c)
-        scores = _rule(A, 1, metric).held_out() if ks.min() == 1 else np.empty((len(A), c))
+        scores = _rule(A, 1, metric).apply(None) if ks.min() == 1 else np.empty((len(A), c))
         for chosen in np.unique(ks[ks > 1]):
             queries = np.flatnonzero(ks == chosen)
             share_votes(queries, rows[queries, :chosen].astype(np.intp), A.nlab, scores)
     else:
-        ks, scores = np.full(len(A), k), _rule(A, k, metric).held_out()
+        ks, scores = np.full(len(A), k), _rule(A, k, metric).apply(None)
     fewer_classes = (A.classsizes[A.nlab] == 1) & (ks > 1)
     scores[fewer_classes] *= ((ks + c) / (ks + c - 1))[fewer_classes, None]
     return held_out_outputs(A, scores)
@@ -181,5 +176,5 @@ def testk(A: Dataset, k: Count = 1, T: Dataset | None = None, metric: Metric = "
     require_neighbours("testk", k, len(used) - (T is None), "the dataset")
     W, classes = NeighbourVotes(used.data, used.nlab, len(used.lablist), k, metric), used.lablist
     if T is None:
-        return error_fraction(held_out_outputs(used, W.held_out()))
+        return error_fraction(held_out_outputs(used, W.apply(None)))
     return error_fraction(T * W.ready("testk", A.features, Features(len(classes), classes, role="classifier")))

@@ -12,7 +12,7 @@ from prpy.linalg.neighbour_loops import scattered
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
 _CLIP = 1e15  # its square fits in float32; clipping only ever shortens a distance
-_UNDERFLOW = 1e-30
+_UNDERFLOW, _VANISHING = 1e-30, 1e-310  # more than a distance can lose to underflow, in float32 and in float64
 
 
 class LowerBounds:
@@ -31,26 +31,22 @@ class LowerBounds:
             tiles(*Y.shape, 1 << 18),
         )
 
-    def queries(self, X: Matrix) -> NDArray[np.float32]:
-        """The left side of the product."""
-        terms = np.empty((len(X), X.shape[1] + 2), np.float32)
-        _fill_terms(X, np.arange(len(X)), self.centre, self.unit, True, terms)
-        return terms
-
-    def tiles(self, queries: NDArray[np.float32]) -> Iterator[tuple[Indices, NDArray[np.float32]]]:
-        """Some rows of Y, and each query's bounds for them, end to end. The next tile overwrites these."""
-        runs = tiles(len(self.terms), 1, 64 * (2048 // max(len(queries), 1)))
-        buffer = np.empty(len(queries) * runs[0].stop, np.float32)
+    def tiles(self, X: Matrix) -> Iterator[tuple[Indices, NDArray[np.float32]]]:
+        """Some rows of Y, and the bounds for them of each row of X, end to end. The next tile overwrites these."""
+        queries = np.empty((len(X), X.shape[1] + 2), np.float32)
+        _fill_terms(X, np.arange(len(X)), self.centre, self.unit, True, queries)
+        runs = tiles(len(self.terms), 1, 64 * (2048 // len(X)))
+        buffer = np.empty(len(X) * runs[0].stop, np.float32)
         for run in runs:
             checkpoint()
-            shape = len(queries), run.stop - run.start
-            np.matmul(queries, self.terms[run].T, out=buffer[: shape[0] * shape[1]].reshape(shape))
+            width = run.stop - run.start
+            np.matmul(queries, self.terms[run].T, out=buffer[: len(X) * width].reshape(len(X), width))
             yield self.owners[run], buffer
 
-    def in_units(self, bounds: Vector) -> Vector:
-        """Bounds in the units of the data."""
+    def limits(self, distances: Vector) -> Vector:
+        """An object whose bound exceeds this is further away than that squared distance."""
         with np.errstate(over="ignore"):
-            return (bounds - _UNDERFLOW) * self.unit * self.unit
+            return (distances + _VANISHING) / self.unit / self.unit * (1 + 1e-6) + _UNDERFLOW
 
 
 @kernel(reorder=True)

@@ -39,14 +39,16 @@ def spatial_order(X: Matrix) -> Indices:
 
 
 def _divided(X: Matrix, leaf: int) -> tuple[Indices, Indices, Vector]:
-    """An order of the rows, and for each node its start and end in that order, first child (or -1), feature and cut."""
+    """An order of the rows; and for each node its start and end in it, first child (or -1), feature and cut."""
     order, nodes, cuts = np.arange(len(X)), np.empty((2 * len(X) + 1, 4), np.intp), np.empty(2 * len(X) + 1)
     count = _divide(X, leaf, order, nodes, cuts, np.empty_like(order), np.empty(len(nodes), np.intp))
     return order, nodes[:count], cuts[:count].copy()
 
 
 @kernel
-def _divide(X: Matrix, leaf: int, order: Indices, nodes: Indices, cuts: Vector, spare: Indices, waiting: Indices) -> int:
+def _divide(
+    X: Matrix, leaf: int, order: Indices, nodes: Indices, cuts: Vector, spare: Indices, waiting: Indices
+) -> int:
     nodes[0, 0], nodes[0, 1], waiting[0] = 0, len(X), 0
     count, depth = 1, 1
     while depth:

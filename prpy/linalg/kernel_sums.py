@@ -1,6 +1,7 @@
 """The one evaluator of sums of normal kernels. It works in tiles, and relative to the largest term of each sum."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +17,6 @@ Result = TypeVar("Result")
 
 _QUERIES = 128
 _NEGLIGIBLE = 50.0  # e**-50 of the largest term, even a million times over, is lost in rounding
-_NO_TARGETS = frozen(np.empty(0))
 
 
 class Sums(NamedTuple):
@@ -33,13 +33,14 @@ class Sums(NamedTuple):
             return (np.log(self.relative) - self.rates[:, None, None] * self.nearest).transpose(0, 2, 1)
 
 
-class Kernels(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NormalKernels:
     """A kernel exp(-|x - y|**2 / (2 h**2)) on each row y of Y, to be summed within each group."""
 
     Y: Matrix
     groups: Indices | None = None  # by default there is one
     count: int = 1
-    targets: Vector = _NO_TARGETS  # for weighted sums, at one width
+    targets: Vector | None = None  # for weighted sums, at one width
     skips_copies: bool = False  # whether pairs at distance zero are left out
 
     def log_sums(self, h: float, X: Matrix | None = None) -> Matrix:
@@ -75,7 +76,10 @@ class Kernels(NamedTuple):
         shape, to_queries = (self.count, len(X)), SquaredDistances(X)
         sums = Sums(rates, np.full(shape, np.inf), np.zeros((len(rates), *shape)), np.zeros(shape))
         runs = tiles(len(self.Y), len(X))
-        buffer, targets = np.empty((runs[0].stop, len(X))), frozen(self.targets)
+        buffer, targets = (
+            np.empty((runs[0].stop, len(X))),
+            frozen(np.empty(0) if self.targets is None else self.targets),
+        )
         for run in runs:
             checkpoint()
             D, nearest = buffer[: run.stop - run.start], sums.nearest.copy()

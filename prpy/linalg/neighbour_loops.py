@@ -179,6 +179,8 @@ def settle(X: Matrix, Y: Matrix, candidates: Indices, distances: Matrix, rows: I
     for i in range(X.shape[0]):
         for n in range(candidates.shape[1]):
             row, distance = candidates[i, n], 0.0
+            if row == NOBODY:
+                break
             for f in range(X.shape[1]):
                 distance = _with_gap(distance, X[i, f] - Y[np.uintp(row), f], SQUARES)
             _insert(distance, row, distances, rows, i, min(n, distances.shape[1] - 1))

@@ -74,10 +74,7 @@ class Search:
         def store(queries: Indices, found: Neighbours) -> None:
             everyone.distances[queries], everyone.rows[queries] = found
 
-        if X is None:
-            self.leave_one_out(store, k)
-        else:
-            self.collect(store, k, X)
+        self.collect(store, k, X)
         return everyone
 
     def radii(self, k: int, X: Matrix) -> Vector:
@@ -86,8 +83,10 @@ class Search:
         self.collect(lambda queries, found: radii.put(queries, found.distances[:, -1]), k, X)
         return radii
 
-    def collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix) -> list[Result]:
+    def collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix | None) -> list[Result]:
         """`use(some rows of X, their neighbours)` for one tile after another, in threads: memory stays bounded."""
+        if X is None:
+            return self.leave_one_out(use, k)
         return self._collect(use, k, self._points(X), np.arange(len(X)))
 
     def leave_one_out(
@@ -115,6 +114,8 @@ class Search:
     def _collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix, names: Indices) -> list[Result]:
         if not 1 <= k <= len(self.Y):
             raise ValueError(f"There are not {k:,} neighbours among {len(self.Y):,} objects. Ask for fewer.")
+        if len(X) == 0:
+            return []
         route, make, size = self._route(k)
         if make is kd_tree and len(X) > size:
             made, order = in_threads(call, [partial(self._prepared, make), partial(spatial_order, X)])
@@ -133,9 +134,9 @@ class Search:
     def _route(self, k: int) -> tuple[Callable[[Matrix, Any, int], Neighbours], Callable[[Matrix], Any], int]:
         """The method for these sizes, what it needs to be made of Y, and how many queries it takes at a time."""
         m, features = self.Y.shape
-        if k * k > 4 * m + 64:
+        if k * k > 4 * m + 64:  # keeping a shortlist in order costs about k * k
             return self._sort, _blocks, max(4, (1 << 16) // m)
-        if m >= 32 << min(features, 32):
+        if m >= 32 << min(features, 32):  # each feature about doubles the leaves that a query must visit
             return self._walk, kd_tree, max(64, 4096 // max(k // 8, features - 4, 1))
         if self.norm == loops.SQUARES and m >= 128 and m * features >= 12_000:
             return self._screen, LowerBounds, 256
@@ -166,14 +167,29 @@ class Search:
 
     def _screen(self, X: Matrix, bounds: LowerBounds, k: int) -> Neighbours:
         """Measure only the objects with the lowest bounds. That settles a query if the next bound is high enough."""
-        queries = bounds.queries(X)
-        lowest, found = _empty_lists(len(X), k + 3 + k // 16), _empty_lists(len(X), k)
-        for owners, values in bounds.tiles(queries):
+        lowest = _empty_lists(len(X), k + 3 + k // 16)
+        found = self._measure_lowest(X, bounds, k, lowest)
+        limits = bounds.limits(found.distances[:, -1])
+        unsure = np.flatnonzero(lowest.distances[:, -1] <= limits)
+        if len(unsure):
+            found.distances[unsure], found.rows[unsure] = self._untie(frozen(X[unsure]), bounds, k, limits[unsure])
+        return found
+
+    def _untie(self, X: Matrix, bounds: LowerBounds, k: int, limits: Vector) -> Neighbours:
+        """Measure all whose bounds are within the limits; or, where float32 cannot tell them apart, everyone."""
+        lowest = _empty_lists(len(X), k + 120)
+        lowest.distances[:] = limits[:, None]
+        found = self._measure_lowest(X, bounds, k, lowest)
+        full = np.flatnonzero(lowest.rows[:, -1] != loops.NOBODY)
+        if len(full):
+            found.distances[full], found.rows[full] = self._scan(frozen(X[full]), self._prepared(_blocks), k)
+        return found
+
+    def _measure_lowest(self, X: Matrix, bounds: LowerBounds, k: int, lowest: Neighbours) -> Neighbours:
+        for owners, values in bounds.tiles(X):
             loops.offer_bounds(values, owners, *lowest)
+        found = _empty_lists(len(X), k)
         loops.settle(X, self.Y, lowest.rows, *found)
-        unsure = np.flatnonzero(bounds.in_units(lowest.distances[:, -1]) <= found.distances[:, -1])
-        if len(unsure):  # many ties, or distances too small for float32 to tell apart
-            found.distances[unsure], found.rows[unsure] = self._scan(frozen(X[unsure]), self._prepared(_blocks), k)
         return found
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.distances import typical_row
-from prpy.linalg.kernel_sums import Kernels, Sums
+from prpy.linalg.kernel_sums import Sums, NormalKernels
 from prpy.linalg.neighbours import probe_rows
 from prpy.linalg.scores import log_sums
 
@@ -17,7 +17,7 @@ _FEWEST_PROBES = 2000
 
 def likeliest_width(X: Matrix) -> float:
     """The width that maximises the leave-one-out likelihood of X, whose rows must not be all alike."""
-    kernels, probes, features = Kernels(X, skips_copies=True), _probes(len(X)), X.shape[1]
+    kernels, probes, features = NormalKernels(X, skips_copies=True), _probes(len(X)), X.shape[1]
 
     def likelihoods(widths: Vector) -> Vector:
         logs = kernels.collect(lambda _, sums: sums.logs().mean(axis=2).sum(axis=1), widths, probes)
@@ -35,7 +35,7 @@ def most_telling_width(X: Matrix, nlab: Indices, log_weights: Vector) -> float:
     An object alone in its class or of weight 0 has posterior 0 at any width, and one far outlier would set the width
     by itself. Neither is asked.
     """
-    kernels, ordinary = Kernels(X, nlab, len(log_weights)), _ordinary(X)
+    kernels, ordinary = NormalKernels(X, nlab, len(log_weights)), _ordinary(X)
     deviation = float((X[ordinary] - X[ordinary][0]).std(axis=0, ddof=1).max()) or 1.0
     asked = np.flatnonzero(ordinary & ((np.bincount(nlab) > 1) & (log_weights > -np.inf))[nlab])
     if len(asked) == 0:

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.features import Features
 from prpy.algebra.frozen import lazy
 from prpy.algebra.mapping import Trained
 from prpy.algebra.options import Count, Positive
 from prpy.algebra.routines import trainable
 from prpy.classifiers.neighbours import require_neighbours
 from prpy.linalg.arrays import Indices, Matrix, Vector
-from prpy.linalg.kernel_sums import Kernels, Sums
+from prpy.linalg.kernel_sums import Sums, NormalKernels
 from prpy.linalg.neighbours import Metric, Neighbours, Search
 
 __all__ = ["knnr", "ksmoothr"]
+
+_PREDICTION = Features(1, role="regressor")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +35,9 @@ class NeighbourMean(Trained):
         """The search among the training objects."""
         return Search(self.data, self.metric)
 
-    def apply(self, X: Matrix) -> Matrix:
-        means = np.empty((len(X), 1))
+    def apply(self, X: Matrix | None) -> Matrix:
+        """Without X: for each training object, by the others."""
+        means = np.empty((len(self.data if X is None else X), 1))
 
         def average(queries: Indices, found: Neighbours) -> None:
             means[queries, 0] = np.einsum("ij->i", self.targets.take(found.rows)) / self.k
@@ -42,7 +46,16 @@ class NeighbourMean(Trained):
         return means
 
 
-@trainable(role="regressor")
+def _targets(A: Dataset) -> Vector:
+    assert A.targets is not None  # training sees to that
+    return A.targets
+
+
+def _knnr_without_each(A: Dataset, k: int, metric: Metric) -> Dataset | None:
+    return A.with_data(NeighbourMean(A.data, _targets(A), k, metric).apply(None), _PREDICTION) if k < len(A) else None
+
+
+@trainable(role="regressor", leave_one_out=_knnr_without_each)
 def knnr(A: Dataset, k: Count = 3, metric: Metric = "euclidean") -> NeighbourMean:
     """Nearest-neighbour regression: the mean target of the k nearest objects. Ties and `metric` are as for `knnc`.
 
@@ -52,8 +65,7 @@ def knnr(A: Dataset, k: Count = 3, metric: Metric = "euclidean") -> NeighbourMea
     array([[15.]])
     """
     require_neighbours("knnr", k, len(A))
-    assert A.targets is not None
-    return NeighbourMean(A.data, A.targets, k, metric)
+    return NeighbourMean(A.data, _targets(A), k, metric)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +76,23 @@ class KernelMean(Trained):
     targets: Vector
     h: float
 
-    def apply(self, X: Matrix) -> Matrix:
-        means = np.empty((len(X), 1))
+    def apply(self, X: Matrix | None) -> Matrix:
+        """Without X: for each training object, by the others."""
+        means = np.empty((len(self.data if X is None else X), 1))
 
         def average(queries: Indices, sums: Sums) -> None:
             means[queries, 0] = sums.weighted[0] / sums.relative[0, 0]
 
         deviation = np.array([self.h / math.sqrt(2)])
-        Kernels(self.data, targets=self.targets).collect(average, deviation, np.arange(len(X)), X)
+        NormalKernels(self.data, targets=self.targets).collect(average, deviation, np.arange(len(means)), X)
         return means
 
 
-@trainable(role="regressor")
+def _ksmoothr_without_each(A: Dataset, h: float) -> Dataset | None:
+    return A.with_data(KernelMean(A.data, _targets(A), h).apply(None), _PREDICTION) if len(A) > 1 else None
+
+
+@trainable(role="regressor", leave_one_out=_ksmoothr_without_each)
 def ksmoothr(A: Dataset, h: Positive = 1) -> KernelMean:
     """Kernel smoothing (Nadaraya and Watson): the mean of the targets, each weighted by exp(-distance**2 / h**2).
 
@@ -87,5 +104,4 @@ def ksmoothr(A: Dataset, h: Positive = 1) -> KernelMean:
     array([[15.],
            [20.]])
     """
-    assert A.targets is not None
-    return KernelMean(A.data, A.targets, h)
+    return KernelMean(A.data, _targets(A), h)

@@ -30,6 +30,7 @@ HARD_DATA = {
     "two far clusters": lambda rng, shape: rng.normal(size=shape) + 1e9 * rng.integers(2, size=(shape[0], 1)),
     "units": lambda rng, shape: rng.normal(size=shape) * np.logspace(-9, 9, shape[1]),
     "tiny": lambda rng, shape: rng.normal(size=shape) * 1e-100,
+    "vanishing": lambda rng, shape: rng.normal(size=shape) * 1e-162,
     "huge": lambda rng, shape: rng.normal(size=shape) * 1e100,
 }
 
@@ -104,3 +105,9 @@ def test_a_pickle_holds_the_objects_but_not_the_tree():
     rows = search.nearest(3).rows
     assert len(pickle.dumps(search)) < 1.1 * Y.nbytes
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).nearest(3).rows, rows)
+
+
+@pytest.mark.parametrize("features", [2, 12])
+def test_long_shortlists_keep_their_order(features):
+    X, Y = np.split(HARD_DATA["pixels"](np.random.default_rng(6), (6020, features)), [20])
+    assert_first_of_a_stable_sort(nearest(Y, 150, X), all_distances(X, Y, "euclidean"))
