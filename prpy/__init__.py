@@ -112,6 +112,18 @@ from prpy.plotting.trees import plotdg, plottree
 from prpy.regression.kernels import gpr, pinvr, svmr
 from prpy.regression.linear import lassor, linearr, plsr, ridger
 from prpy.regression.local import knnr, ksmoothr
+from prpy.selection.results import History
+from prpy.selection.selectors import (
+    feateval,
+    featrank,
+    featsel,
+    featselb,
+    featself,
+    featseli,
+    featsellr,
+    featselo,
+    featselp,
+)
 
 __all__ = [
     "BiasVariance",
@@ -122,6 +134,7 @@ __all__ = [
     "Dendrogram",
     "Diagnosis",
     "Estimate",
+    "History",
     "Link",
     "Mapping",
     "Moments",
@@ -160,6 +173,15 @@ __all__ = [
     "dtc",
     "emclust",
     "explore",
+    "feateval",
+    "featrank",
+    "featsel",
+    "featselb",
+    "featself",
+    "featseli",
+    "featsellr",
+    "featselo",
+    "featselp",
     "fisherc",
     "fisherm",
     "fixed",

@@ -86,8 +86,11 @@ def measure_name(testfun: Any) -> str:
     )
 
 
-def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
-    """A without unlabelled objects. If regressors are to learn its numeric labels, those become its targets."""
+def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = True) -> Dataset:
+    """A without unlabelled objects. If regressors are to learn its numeric labels, those become its targets.
+
+    If `strict`, every candidate must be able to use its values.
+    """
     if not is_data(A):
         raise TypeError(f"{who} takes the data first and then the mappings, as in {who}(A, [nmc, ldc]).")
     A = as_dataset(A)
@@ -97,6 +100,9 @@ def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
         _ = A.scores
     except DataNeeded as error:
         raise DataNeeded.by(who, error) from None
+    for U in candidates if strict else ():
+        if not U.raw:
+            A.require_numbers(U.name)  # here the row that it names is the user's own
     if 0 < A.objects.labelled < len(A):
         warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
         A = A[A.nlab >= 0]
@@ -105,15 +111,19 @@ def experimental_data(A: Any, candidates: Candidates, who: str) -> Dataset:
     return A.without_empty_classes()
 
 
+def matching_test_set(test: Any, A: Dataset, who: str) -> Dataset:
+    """A test set, with its columns and categories as they are in A."""
+    if not isinstance(test, Dataset) or len(test) == 0:
+        raise ValueError(f"{who} needs a dataset with labels or targets to test on, not {test!r:.40}.")
+    if test.shape[1] != A.shape[1]:
+        raise ValueError(f"{who} needs the same features in both sets, not {A.shape[1]} and {test.shape[1]}.")
+    return Origin(who, A.features, A.features, None, raw=True).admit(test, who)
+
+
 def experiment_sets(A: Any, test: Any, field: Field, who: str) -> tuple[Any, Any]:
-    """A with its priors stored, and the fixed test set, if there is one, with its columns in A's order."""
+    """A with its priors stored, and the fixed test set, if there is one."""
     A = with_priors(experimental_data(A, field.candidates, who))
-    if test is not None:
-        if not isinstance(test, Dataset) or len(test) == 0:
-            raise ValueError(f"{who} needs a dataset with labels or targets to test on, not {test!r:.40}.")
-        if test.shape[1] != A.shape[1]:
-            raise ValueError(f"{who} needs the same features in both sets, not {A.shape[1]} and {test.shape[1]}.")
-        test = Origin(who, A.features, A.features, None, raw=True).admit(test, who)
+    test = None if test is None else matching_test_set(test, A, who)
     warn_of_leaks(A if test is None else test, field.candidates, who)
     return A, test
 

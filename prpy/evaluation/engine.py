@@ -170,7 +170,7 @@ def _closed_form(trials: Trials, U: Mapping[Any], partition: Partition) -> Datas
     try:
         for stage in stages[: learners[0]]:
             A = stage.pipe(A)
-        used = training_set(A, learner.name, learner.traits.role, learner.traits.raw)
+        used = training_set(A, learner.name, learner.traits.role, learner.raw)
         D = learner.traits.leave_one_out(used, **learner.options)
         if D is None:
             return None

@@ -108,7 +108,7 @@ def bestc(A: Dataset, candidates: Any, folds: Folds = _DEFAULT_FOLDS, seed: Seed
     trained bestc (polyc(classf=ldc, degree=3) [2 -> 2], the best of 3)
     """
     field = Field(candidates)
-    data = experimental_data(A, field.candidates, "bestc")
+    data = experimental_data(A, field.candidates, "bestc", strict=not any(U.raw for U in field.candidates))
     if folds != _DEFAULT_FOLDS:
         check_folds(folds, data, "bestc")
     partition = Partition(with_priors(data), folds, child_seeds(seed, 1)[0])

@@ -156,13 +156,13 @@ def _matrix_is_cost(args: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @fixed(elementwise=True, shorthand=_matrix_is_cost)
-def costm(D: Dataset, cost: Numbers) -> Dataset:
-    """Minus the expected cost of each decision, -(posteriors @ cost), so that the cheapest decision wins.
+def costm(D: Dataset, C: Numbers) -> Dataset:
+    """Minus the expected cost of each decision, -(posteriors @ C), so that the cheapest decision wins.
 
     Parameters
     ----------
-    cost
-        cost[i][j] is the cost of deciding for class j when class i is true.
+    C
+        C[i][j] is the cost of deciding for class j when class i is true.
 
     Examples
     --------
@@ -171,7 +171,7 @@ def costm(D: Dataset, cost: Numbers) -> Dataset:
     >>> (B * W * labeld).tolist(), (B * W * classc * costm([[0, 10], [1, 0]]) * labeld).tolist()
     (['well'], ['ill'])
     """
-    costs, c = np.asarray(cost, dtype=float), D.shape[1]
+    costs, c = np.asarray(C, dtype=float), D.shape[1]
     if costs.shape != (c, c):
         raise ValueError(f"costm needs {c} by {c} costs for {counted(c, 'class')}, but got shape {costs.shape}.")
     values = D.data

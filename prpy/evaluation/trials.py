@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
 from prpy.algebra.dataset import Dataset
@@ -29,54 +29,66 @@ class Trials:
     """The folds, repeats or subsets of one experiment on A. On leaving, each of their warnings is given once."""
 
     def __init__(self, who: str, noun: str, A: Dataset, total: int | None = None) -> None:
-        self.noun, self.cells, self.done = noun, len(A) * (A.features.size + 16), 0
+        self.noun, self.shape = noun, A.shape
         self._nested = _inside_trial.get()
         self._progress = _Progress(who, noun, total, shown=not self._nested)
         self._repeated: list[str] = []
 
     def __enter__(self) -> Self:
         self._exits = ExitStack()
-        self._exits.enter_context(blas_for(self.cells))
+        self._exits.enter_context(blas_for(self._cells()))
         self._exits.callback(self._progress.close)
         self._single = self._exits.enter_context(collected_warnings())
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
         self._exits.close()
-        if failure is None:
-            first: dict[str, str] = {}
-            for message in self._single:
-                first.setdefault(_gist(message), message)
-            single = dict(first)
-            repeated = [
-                first.setdefault(gist, message) for message in self._repeated if (gist := _gist(message)) not in single
-            ]
-            for message in single.values():
-                warn(message)
-            warn_once_each(repeated, self.done, self.noun)
+        if failure is not None:
+            return
+        wording = {_gist(message): message for message in reversed([*self._single, *self._repeated])}
+        uncounted = dict.fromkeys(map(_gist, self._single + self._repeated * self._nested))  # an outer one counts
+        for gist in uncounted:
+            warn(wording[gist])
+        gists = [gist for gist in map(_gist, self._repeated) if gist not in uncounted]
+        warn_once_each([wording[gist] for gist in gists], self._progress.count, self.noun)
+
+    def count(self, done: int) -> None:
+        """Note trials that were done without `run`."""
+        self._progress.advance(done)
 
     def batches(self, repeats: Sequence[Item]) -> Iterator[Sequence[Item]]:
         """Runs of repeats whose data and outputs may be in memory together."""
-        step = max(1, _BATCH_CELLS // self.cells)
+        step = max(1, _BATCH_CELLS // self._cells())
         return (repeats[start : start + step] for start in range(0, len(repeats), step))
 
-    def run(self, trial: Callable[[Item], Result], items: Sequence[Item], lead: bool = False) -> list[Result]:
-        """`[trial(item) for item in items]`. With `lead` the first goes ahead alone, to prepare what all share."""
-        watched = partial(_watched, trial)
+    def run(
+        self, trial: Callable[[Item], Result], items: Sequence[Item], lead: bool = False, width: int | None = None
+    ) -> list[Result]:
+        """`[trial(item) for item in items]`, where a trial reads `width` features (default: all).
 
-        def counting(item: Item) -> tuple[Result, list[str]]:
+        With `lead` the first goes ahead alone, so that it has the whole pool for working out what all of them share.
+        """
+
+        def counted(outcome: tuple[Result, list[str]]) -> tuple[Result, list[str]]:
+            self._progress.advance(1)
             checkpoint()
-            return self._progress.after(watched(item))
+            return outcome
+
+        def here(item: Item) -> tuple[Result, list[str]]:
+            return counted(_watched(trial, item))
 
         if not self._nested and len(items) > 1 and _backend_is_set():
-            outcomes = list(map(self._progress.after, _on_backend(watched, items)))
-        elif _THREADED_CELLS <= self.cells <= _LARGE_CELLS:
-            outcomes = [*map(counting, items[:lead]), *in_threads(counting, items[lead:])]
+            outcomes = list(map(counted, _on_backend(partial(_watched, trial), items)))
+        elif _THREADED_CELLS <= self._cells(width) <= _LARGE_CELLS:
+            outcomes = [*map(here, items[:lead]), *in_threads(here, items[lead:])]
         else:
-            outcomes = list(map(counting, items))
-        self.done += len(items)
+            outcomes = list(map(here, items))
         self._repeated += [message for _, messages in outcomes for message in messages]
         return [result for result, _ in outcomes]
+
+    def _cells(self, width: int | None = None) -> int:
+        """A measure of one trial's work, in which labels and outputs count for some features."""
+        return self.shape[0] * ((width or self.shape[1]) + 16)
 
 
 def _watched(trial: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
@@ -88,6 +100,7 @@ def _watched(trial: Callable[[Item], Result], item: Item) -> tuple[Result, list[
         _inside_trial.reset(token)
 
 
+@lru_cache
 def _gist(message: str) -> str:
     """What a warning's variants have in common, which differ from fold to fold in their numbers and labels."""
     return " ".join(re.findall(r"[A-Za-z_]+", re.sub(r"'[^']*'", "", message))[:4])
@@ -115,17 +128,16 @@ class _Progress:
         self.lock, self.count = threading.Lock(), 0
         self.bar: Any = None
 
-    def after(self, outcome: Result) -> Result:
-        """Count one more trial."""
+    def advance(self, done: int) -> None:
+        """Count more trials."""
         with self.lock:
-            self.count += 1
+            self.count += done
             if self.bar is not None:
-                self.bar.update()
+                self.bar.update(done)
             elif time.monotonic() > self.due and ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
                 from tqdm import tqdm
 
                 self.bar = tqdm(initial=self.count, **self.options)
-        return outcome
 
     def close(self) -> None:
         """Take the bar away."""

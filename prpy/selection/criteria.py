@@ -1,0 +1,131 @@
+"""How good a subset of the features is. Every search works through the one interface `Criterion`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import Selected
+from prpy.algebra.mapping import Untrained
+from prpy.algebra.seeds import Seed, child_seeds
+from prpy.algebra.training import training_set
+from prpy.classifiers.neighbours import knnc, testk
+from prpy.evaluation.candidates import Folds, check_folds, error_of, experimental_data, matching_test_set
+from prpy.evaluation.engine import out_of_fold, train_and_apply, with_priors
+from prpy.evaluation.folds import Partition, summarised
+from prpy.evaluation.regression import testr
+from prpy.evaluation.trials import Trials
+from prpy.linalg.arrays import Indices, Vector
+from prpy.linalg.neighbours import nearest
+from prpy.regression.linear import linearr
+from prpy.selection.normal import NormalErrors
+from prpy.selection.scatter import SCATTER_CRITERIA, Scatter
+
+Crit: TypeAlias = Literal["NN", "eucl-s", "eucl-m", "maha-s", "maha-m", "in-in", "mse", "mad"] | Untrained
+Tuning: TypeAlias = Dataset | Folds | None
+
+
+class Criterion:
+    """Scores subsets of A's features; larger is better.
+
+    `single(subset)` scores one subset. `batch(subsets)` is a quicker way for many, which gives NaN for those that it
+    leaves to `single`. If the criterion is `monotone`, no value that `batch` gives falls when a feature is added.
+    """
+
+    def __init__(
+        self,
+        A: Dataset,
+        trials: Trials,
+        single: Callable[[Indices], float],
+        batch: Callable[[Indices], Vector] | None = None,
+        monotone: bool = False,
+    ) -> None:
+        self.data, self.trials, self.single, self.batch, self.monotone = A, trials, single, batch, monotone
+        self.features = A.shape[1]
+
+    def values(self, subsets: Indices) -> Vector:
+        """The value of each row of feature numbers."""
+        subsets = np.sort(subsets, axis=1)  # so that rounding cannot make the order matter
+        values = self._quickly(subsets)
+        if len(left := np.flatnonzero(np.isnan(values))):
+            values[left] = self.trials.run(self.single, list(subsets[left]), width=subsets.shape[1])
+        return values
+
+    def bounds(self, subsets: Indices) -> Vector:
+        """For each row, a value that none of its own subsets is taken to exceed."""
+        return np.nan_to_num(self._quickly(subsets), nan=np.inf) if self.monotone else self.values(subsets)
+
+    def _quickly(self, subsets: Indices) -> Vector:
+        values = np.full(len(subsets), np.nan) if self.batch is None else self.batch(subsets)
+        self.trials.count(np.count_nonzero(values == values))
+        return values
+
+
+def check_criterion(crit: Any, T: Any, **_: Any) -> None:
+    """A tuning set is for criteria that count errors."""
+    if T is not None and crit in SCATTER_CRITERIA:
+        raise ValueError(f"The criterion {crit!r} tests nothing, so it takes no T. Leave T out, or use 'NN' or ldc.")
+
+
+def draws(crit: Any, T: Any, **_: Any) -> bool:
+    """Whether a search with these options is random."""
+    return isinstance(T, int) or getattr(crit, "random", False)
+
+
+@contextmanager
+def criterion_of(A: Any, crit: Any, T: Any, seed: Seed, who: str) -> Iterator[Criterion]:
+    """The criterion that a user asked for, for the length of one search."""
+    check_criterion(crit, T)
+    if crit in SCATTER_CRITERIA:
+        A = _classes(A, crit, who)
+        scatter = Scatter(A, crit, who)
+        with Trials(who, "subset", A) as trials:
+            yield Criterion(A, trials, scatter.single, scatter.batch, monotone=True)
+        return
+    by_neighbours = crit == "NN" and not isinstance(T, int)
+    U = knnc(1) if crit == "NN" else linearr(0.001) if crit in ("mse", "mad") else crit
+    A = experimental_data(_classes(A, crit, who) if crit == "NN" else A, [U], who)
+    training_set(A, f"{who} with {crit!r}", U.role, U.raw)
+    if isinstance(T, int):
+        check_folds(T, A, who)
+    elif T is not None:
+        T = matching_test_set(T, A, who)
+    with Trials(who, "subset", A) as trials:
+        if by_neighbours:
+            yield Criterion(A, trials, partial(_neighbour_accuracy, A, T))
+        else:
+            yield _by_error(A, trials, U, T, testr("mad") if crit == "mad" else error_of, seed)
+
+
+def _classes(A: Dataset, crit: str, who: str) -> Dataset:
+    if A.targets is not None and not A.objects.labelled:
+        raise ValueError(f"{who}: {crit!r} needs classes, but this dataset has real targets. Use 'mse' or a regressor.")
+    return training_set(A, f"{who} with {crit!r}", "classifier")
+
+
+def _neighbour_accuracy(A: Dataset, T: Dataset | None, subset: Indices) -> float:
+    if T is not None:
+        return 1 - testk(A.columns(subset), 1, T.columns(subset))
+    return 1 - np.count_nonzero(A.nlab[nearest(A.data.take(subset, axis=1)).rows[:, 0]] != A.nlab) / len(A)
+
+
+def _by_error(A: Dataset, trials: Trials, U: Untrained, T: Any, measure: Any, seed: Seed) -> Criterion:
+    [own_seed] = child_seeds(seed, 1) if isinstance(T, int) or U.random else [0]
+    if isinstance(T, int):
+        batch = NormalErrors.in_folds(U, Partition(with_priors(A), T, own_seed))
+        return Criterion(A, trials, partial(_cross_validated, A, U, T, measure, own_seed), batch)
+    T = A if T is None else T
+    return Criterion(A, trials, partial(_tested, summarised(A), U, T, measure, own_seed), NormalErrors.on(U, A, T))
+
+
+def _cross_validated(A: Dataset, U: Untrained, folds: int, measure: Any, seed: int, subset: Indices) -> float:
+    return 1 - measure(out_of_fold(A.columns(subset), U, folds, seed))
+
+
+def _tested(A: Dataset, U: Untrained, T: Dataset, measure: Any, seed: int, subset: Indices) -> float:
+    place = f"on {len(subset)} of the features"
+    [[D]] = train_and_apply([U], Selected(A, subset), [Selected(T, subset)], seed, place)
+    return 1 - measure(D)

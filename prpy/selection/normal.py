@@ -1,0 +1,89 @@
+"""The errors of normal classifiers on many subsets of the features, from one training on all of them.
+
+A normal density on some features is a part of that on all: the same means, and a block of the same covariance.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Untrained
+from prpy.classifiers.gaussian import ldc, qdc, udc
+from prpy.classifiers.means import nmc
+from prpy.evaluation.folds import Partition
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.subsets import blocks_of, normal_errors
+from prpy.linalg.threads import in_threads, tiles
+
+_MOST_FEATURES = 32  # in a subset; on more, training the classifier itself is as quick
+_MOST_FOLDS = 20
+
+# For each classifier, its covariances: one or c of them, as matrices or as their diagonals.
+_COVARIANCES: dict[Untrained, Callable[[Dataset], Matrix]] = {
+    ldc: lambda A: (M := A.pooled).within(M.priors / M.freedom)[None],
+    qdc: lambda A: A.moments.covariances,
+    udc: lambda A: A.spread.covariances,
+    nmc: lambda A: np.full((1, A.shape[1]), A.spread.covariances.mean()),
+}
+
+
+class _Problem(NamedTuple):
+    """One training set's estimates, and its test objects as columns."""
+
+    means: Matrix
+    covariances: Matrix
+    priors: Vector
+    columns: Matrix
+    nlab: Indices
+
+    def errors(self, subsets: Indices) -> Matrix:
+        if self.covariances.ndim == 3:
+            blocks = blocks_of(self.covariances, subsets)
+        else:
+            blocks = self.covariances[:, subsets].transpose(1, 0, 2)[..., None] * np.eye(subsets.shape[1])
+        return normal_errors(self.columns, self.nlab, self.means, blocks, self.priors, subsets)
+
+
+class NormalErrors:
+    """1 - `testc` for each subset; NaN where the classifier would have to repair a covariance or break a tie."""
+
+    def __init__(self, U: Untrained, splits: Iterable[tuple[Dataset, Dataset]], tested: Dataset) -> None:
+        self.problems = [_problem(U, train, test) for train, test in splits]
+        self.weights, self.objects = tested.prior / tested.classsizes, len(tested)
+
+    @classmethod
+    def on(cls, U: Untrained, A: Dataset, T: Dataset) -> "NormalErrors | None":
+        """For training on A and testing on T, if that has such a shortcut."""
+        alike = T.lablist.tolist() == A.lablist.tolist() and T.objects.labelled == len(T) and T.classsizes.all()
+        usable = _has_shortcut(U, A, 1, 2) and alike and T.finite and not T.features.categories
+        return cls(U, [(A, T)], T) if usable else None
+
+    @classmethod
+    def in_folds(cls, U: Untrained, partition: Partition) -> "NormalErrors | None":
+        """For cross-validation, if that has such a shortcut."""
+        A, folds = partition.data, range(partition.count)
+        splits = ((partition.training_set(fold), partition.test_set(fold)) for fold in folds)
+        return cls(U, splits, A) if _has_shortcut(U, A, len(folds), 4) else None
+
+    def __call__(self, subsets: Indices) -> Vector:
+        size, c = subsets.shape[1], len(self.weights)
+        if size > _MOST_FEATURES:
+            return np.full(len(subsets), np.nan)
+        runs = tiles(len(subsets), (self.objects + size * size) * c * size, 1 << 21, least=1)
+        errors = in_threads(lambda run: sum(problem.errors(subsets[run]) for problem in self.problems), runs)
+        return 1 - (np.concatenate(errors) * self.weights).sum(axis=1)
+
+
+def _has_shortcut(U: Untrained, A: Dataset, folds: int, least: int) -> bool:
+    """Every class must keep two objects to train on, and the covariances must not dwarf the data."""
+    if U not in _COVARIANCES or folds > _MOST_FOLDS or A.classsizes.min() < least or not A.prior.all():
+        return False
+    m, k = A.shape
+    return folds * k * {ldc: k, qdc: len(A.lablist) * k}.get(U, 1) <= max(2 * m * k, 1 << 23)
+
+
+def _problem(U: Untrained, train: Dataset, test: Dataset) -> _Problem:
+    priors = np.ones(len(train.lablist)) if nmc == U else train.prior
+    return _Problem(frozen(train.spread.means.T), _COVARIANCES[U](train), priors, frozen(test.data.T), test.nlab)
