@@ -47,8 +47,6 @@ BEFORE = {
     "thresholdc": linearr,
 }
 TWO_CLASSES = {"averagec", "thresholdc"}
-# Routines that are not functions of single objects: they embed the set that they are given.
-EMBEDDINGS = {"tsnem"}
 
 # The invariances. All routines have the first two but those listed; only those listed have the third.
 NEEDS_THE_ORIGIN = {"cmapm", "featsel", "gpr", "linearr", "misval", "normm", "polym", "sigm", "svmr", "cat2real"}
@@ -102,13 +100,13 @@ def trained(name, A):
 def outputs(name, change=lambda X: X, rows=slice(None), rename=lambda y: y):
     (X, y), (X_test, y_test) = arrays(name, 0), arrays(name, 1)
     W = trained(name, dataset(change(X[rows]), rename(y[rows])))
-    return dataset(change(X if name in EMBEDDINGS else X_test), rename(y if name in EMBEDDINGS else y_test)) * W
+    return dataset(change(X_test), rename(y_test)) * W
 
 
 @cache
 def standard(name):
     """A training set, a test set, the trained mapping and its output."""
-    A, B = (dataset(*arrays(name, part)) for part in (0, 0 if name in EMBEDDINGS else 1))
+    A, B = (dataset(*arrays(name, part)) for part in (0, 1))
     W = trained(name, A)
     return A, B, W, B * W
 
@@ -148,7 +146,7 @@ def test_every_option_is_checked_at_the_call(name):
 def test_it_prints_compares_and_pickles_by_value(name):
     U = expression(name)
     assert eval(repr(U), PUBLIC) == U == pickle.loads(pickle.dumps(U)) == expression(name)
-    assert hash(U) == hash(expression(name))
+    assert hash(U) == hash(expression(name)) and pickle.loads(pickle.dumps(U, 3)) == U
 
 
 @each()
@@ -182,7 +180,7 @@ def test_the_trained_mapping_survives_pickle_and_prsave(name, tmp_path):
     assert_array_equal(output, D)
 
 
-@each(but=EMBEDDINGS)
+@each()
 def test_each_object_is_mapped_by_itself(name):
     _, B, W, D = standard(name)
     assert_allclose(B[::-3] * W, D[::-3], rtol=1e-7, atol=1e-9)
@@ -292,7 +290,7 @@ def test_a_classifier_learns_and_labels_its_columns(name):
         assert_array_equal(D * classc * labeld, D * labeld)
 
 
-@each(but=NEEDS_THE_ORIGIN | EMBEDDINGS)
+@each(but=NEEDS_THE_ORIGIN)
 def test_an_offset_of_1e9_changes_nothing(name):
     assert_same_answer(outputs(name, lambda X: X + 1e9), standard(name)[3], 1e-4)
 

@@ -1,9 +1,10 @@
 """A function with options, and the one rule that reads every call of it."""
 
 import inspect
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, SupportsIndex
 
 from prpy.algebra.convert import is_data
 from prpy.algebra.features import Role
@@ -151,8 +152,9 @@ class Configurable(Frozen):
 
     @lazy
     def _expression(self) -> str:
+        first = next(iter(self._parameters), None)
         changed = [
-            f"{name}={shown(value)}"
+            shown(value) if parameter.default is REQUIRED and name == first else f"{name}={shown(value)}"
             for (name, value), parameter in zip(self._options.items(), self._parameters.values(), strict=True)
             if value is not parameter.default and key(value) != key(parameter.default)
         ]
@@ -175,7 +177,10 @@ class Configurable(Frozen):
     def __hash__(self) -> int:
         return hash(self._key)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        name = self.__dict__["__qualname__"]
+        if int(protocol) < 4 and getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name  # these protocols, which joblib's hash uses, reach the function by way of the bare routine
         return _restored, (type(self), self.fn, self._options, self.title)
 
 

@@ -67,7 +67,7 @@ def mclassc(A: Dataset, classifier: Untrained, mode: Literal["single", "multi"] 
     Examples
     --------
     >>> iris() * mclassc(nmc)
-    trained mclassc(classifier=nmc) [4 -> 3]
+    trained mclassc(nmc) [4 -> 3]
     """
     classes = range(len(A.lablist))
     if mode == "single" or len(classes) == 2:
