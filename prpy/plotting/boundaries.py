@@ -25,7 +25,7 @@ from prpy.plotting.canvas import (
     new_figure,
     panels,
 )
-from prpy.plotting.scatter import draw_objects
+from prpy.plotting.scatter import copy_objects, draw_objects, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed, views
 from prpy.plotting.styles import TINT, colour, entry, ink, line_look, literal
 from prpy.plotting.tracing import grid_points, trace_line, trace_plane
@@ -59,21 +59,26 @@ def _traced(
     return [np.array([[x, 0], [x, 1]]) for x in thresholds], regions
 
 
-def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format: str, **style: Any) -> Any:
-    """One line that holds all of a classifier's borders and, if `fill`, a tinted patch for each class."""
-    from matplotlib.patches import PathPatch
+def _draw_regions(ax: "Axes", view: View, regions: dict[int, list[Matrix]], transform: Any) -> None:
+    from matplotlib.collections import PathCollection
     from matplotlib.path import Path
 
+    shades = [colour(j) for j in view.class_places(ax)[list(regions)]]
+    paths = [Path.make_compound_path(*(Path(loop, closed=True) for loop in loops)) for loops in regions.values()]
+    tints = PathCollection(paths, facecolors=shades, alpha=TINT, linewidths=0, zorder=0, transform=transform)
+    leave(Note("region", view.features), ax.add_collection(tints, autolim=False))
+    if not drawn(ax, "objects"):  # then only the regions can tell the legend of the classes
+        for label, shade in zip(view.sample().featlab[list(regions)], shades, strict=True):
+            ax.fill(np.nan, np.nan, color=shade, alpha=TINT, label=entry(label))
+
+
+def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format: str, **style: Any) -> Any:
+    """One line that holds all of a classifier's borders and, if `fill`, a tint for each class's regions."""
     objects = _shown_objects(ax)[:, : len(grid)]
     lines, regions = _traced(view, grid, objects[:: len(objects) // 5000 + 1], fill)
     transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
-    places = view.class_places(ax) if fill else []
-    for j, loops in regions.items():
-        path = Path.make_compound_path(*(Path(loop, closed=True) for loop in loops))
-        patch = PathPatch(path, facecolor=colour(places[j]), alpha=TINT, linewidth=0, zorder=0, transform=transform)
-        if not drawn(ax, "objects"):
-            patch.set_label(entry(view.sample().featlab[j]))
-        leave(Note("region", view.features), ax.add_artist(patch))
+    if fill:
+        _draw_regions(ax, view, regions, transform)
     points = np.vstack([part for line in lines for part in (line, _GAP)] or [_GAP])
     (line,) = ax.plot(*points.T, *format, transform=transform, zorder=3, **style)
     leave(Note("border", view.features), line)
@@ -177,19 +182,13 @@ def plane_data(A: Any, who: str) -> Dataset:
     """A as a dataset that fits in a plot."""
     if isinstance(A, Mapping):
         raise TypeError(f"{who} needs the data first, as in {who}(A, ...).")
-    A = as_dataset(A)
+    require_objects(A := as_dataset(A), who)
     if A.shape[1] > 2:
         raise ValueError(
             f"{who} draws over one or two features, but this dataset has {A.shape[1]}. "
             "Choose two, A[:, [0, 1]], or extract two, A * (A * pcam(2))."
         )
     return A
-
-
-def draw_surface(ax: "Axes", A: Dataset, view: View, resolution: int, scale: float = 1) -> None:
-    """The objects on a classifier's tinted regions."""
-    draw_objects(ax, A, scale)
-    draw_borders(ax, view, grid_lines(ax, A.shape[1], resolution), True, color=ink(), linewidth=1.1)
 
 
 @checks_options
@@ -227,13 +226,16 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
     else:
         grid = panels(ax, count, grid_shape(count, 4)[1], (0, 0))
     draw_objects(grid[0], A, scale=0.5)
+    grid[0].locator_params(nbins=5)
     name_axes(grid[0], A.features)
     grid[0].set_title(literal(A.name or "data"), fontsize="medium", y=1)
+    lines = grid_lines(grid[0], A.shape[1], resolution)
     for panel, view, title in zip(grid[1:], found, titles, strict=True):
         for axis in (panel.xaxis, panel.yaxis):  # the first panel has the ticks, which cost more than the boundary
             axis.set_visible(False)
         mark_as_chart(panel)
-        draw_surface(panel, A, view, resolution, scale=0.5)
+        copy_objects(grid[0], panel)
+        draw_borders(panel, view, lines, True, color=ink(), linewidth=1.1)
         panel.set_title(title, fontsize="medium", y=1)
     legend_below(grid, own_figure=ax is None)
     return grid

@@ -14,6 +14,7 @@ from prpy.plotting.canvas import (
     Panels,
     add_legend,
     arrange_rows,
+    drawn,
     feature_name,
     grid_shape,
     leave,
@@ -59,6 +60,30 @@ def draw_objects(ax: "Axes", A: Dataset, scale: float = 1) -> None:
         leave(Note("objects", A.features, A.lablist), points)
     if A.shape[1] == 1:
         arrange_rows(ax)
+
+
+def copy_objects(source: "Axes", ax: "Axes") -> None:
+    """The points and the limits of another plot. One artist for all classes is far quicker than one for each."""
+    from matplotlib.collections import PathCollection
+    from matplotlib.transforms import IdentityTransform
+
+    parts = drawn(source, "objects")
+    first, owners = parts[0], np.repeat(range(len(parts)), [len(part.get_offsets()) for part in parts])
+    points = PathCollection(
+        [parts[i].get_paths()[0] for i in owners],
+        np.concatenate([part.get_sizes() for part in parts])[owners],
+        offsets=np.ma.vstack([part.get_offsets() for part in parts]),
+        offset_transform=ax.transData if first.prpy.features.size == 2 else ax.get_xaxis_transform(),
+        transform=IdentityTransform(),
+        facecolors=np.vstack([part.get_facecolor() for part in parts])[owners],
+        edgecolors=first.get_edgecolor(),
+        linewidths=first.get_linewidth(),
+        rasterized=first.get_rasterized(),
+        zorder=first.zorder,
+    )
+    leave(first.prpy, ax.add_collection(points, autolim=False))
+    ax.set_xlim(source.get_xlim())
+    ax.set_ylim(source.get_ylim())
 
 
 def class_samples(A: Dataset, f: int) -> list[tuple[int, str, Vector]]:

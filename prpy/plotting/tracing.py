@@ -17,43 +17,44 @@ _OUTSIDE = -1
 _HALVINGS = 5  # to a 32nd of a cell, which is far below a pixel
 
 
+class Stretch(NamedTuple):
+    """A border from one junction to the next, or all the way round, with a class on either hand."""
+
+    path: list[int]
+    left: int
+    right: int
+
+
 class Borders(NamedTuple):
-    """Short pieces of border, each from one of `points` to another, with a class on either hand."""
+    """All stretches, as paths through `points`."""
 
     points: Matrix
-    starts: Indices
-    ends: Indices
-    lefts: Indices
-    rights: Indices
+    stretches: list[Stretch]
 
     def lines(self) -> list[Matrix]:
         """Each stretch of border between two classes, once."""
-        inner = (self.lefts != _OUTSIDE) & (self.rights != _OUTSIDE)
-        pairs = np.unique(np.sort([self.lefts[inner], self.rights[inner]], axis=0), axis=1)
-        return [line for a, b in pairs.T for line in self._around(a, (self.lefts == b) | (self.rights == b))]
+        return [self.points[path] for path, left, _ in self.stretches if left != _OUTSIDE]
 
     def regions(self) -> dict[int, list[Matrix]]:
         """For each class the loops that enclose it. They keep it on their left, so those of holes run the other way."""
-        return {j: self._around(j, True) for j in np.union1d(self.lefts, self.rights).tolist() if j != _OUTSIDE}
-
-    def _around(self, j: int, among: np.ndarray | bool) -> list[Matrix]:
-        forward, backward = (self.lefts == j) & among, (self.rights == j) & among
-        starts = np.concatenate([self.starts[forward], self.ends[backward]])
-        ends = np.concatenate([self.ends[forward], self.starts[backward]])
-        return [self.points[path] for path in _joined(starts.tolist(), ends.tolist())]
+        sides = defaultdict(list)
+        for path, left, right in self.stretches:
+            sides[left].append(path)
+            sides[right].append(path[::-1])
+        return {j: [self.points[loop] for loop in _loops(paths)] for j, paths in sorted(sides.items()) if j != _OUTSIDE}
 
 
-def _joined(starts: list[int], ends: list[int]) -> Iterator[list[int]]:
-    """Pieces strung into paths: first those with a loose end, then the loops."""
+def _loops(paths: list[list[int]]) -> Iterator[list[int]]:
+    """Paths strung together, each going on where another ends."""
     onward = defaultdict(list)
-    for start, end in zip(starts, ends, strict=True):
-        onward[start].append(end)
-    for start in [*sorted(set(starts) - set(ends)), *starts]:
-        if onward[start]:
-            path = [start]
-            while onward[path[-1]]:
-                path.append(onward[path[-1]].pop())
-            yield path
+    for path in paths:
+        onward[path[0]].append(path)
+    for start in list(onward):
+        loop = [start]
+        while onward[loop[-1]]:
+            loop += onward[loop[-1]].pop()[1:]
+        if len(loop) > 1:
+            yield loop
 
 
 def crossings(decide: Decide, inside: Matrix, beyond: Matrix, classes: Indices, halvings: int = _HALVINGS) -> Matrix:
@@ -127,7 +128,23 @@ def _within_cells(points: Matrix, cells: Indices, entries: Indices, lefts: Indic
     _, heads, cell, counts = np.unique(cells, return_index=True, return_inverse=True, return_counts=True)
     weights = np.where(np.minimum(lefts, rights) == _OUTSIDE, 1e-9, 1)[:, None]  # the rim must not bend a line's end
     junctions = np.add.reduceat(weights * points[entries], heads) / np.add.reduceat(weights, heads)
-    passing = counts[cell] == 2
-    ends = np.where(passing, np.roll(entries, -1), len(points) + cell)
-    kept = ~passing | (np.arange(len(cells)) == heads[cell])
-    return Borders(np.vstack([points, junctions]), entries[kept], ends[kept], lefts[kept], rights[kept])
+    # Follow each border in the direction that has the lower class on its left.
+    passing, forward = counts[cell] == 2, lefts < rights
+    onward = np.where(passing, np.add.reduceat(entries, heads)[cell] - entries, len(points) + cell)
+    following = dict(zip(entries[forward].tolist(), onward[forward].tolist(), strict=True))
+    sides = np.empty((len(points), 2), np.intp)
+    sides[entries] = np.sort([lefts, rights], axis=0).T
+    leaving = ~passing & ~forward
+    starts = np.column_stack([len(points) + cell[leaving], entries[leaving]]).tolist()
+    return Borders(
+        np.vstack([points, junctions]), [Stretch(path, *sides[path[1]].tolist()) for path in _paths(starts, following)]
+    )
+
+
+def _paths(starts: list[list[int]], following: dict[int, int]) -> Iterator[list[int]]:
+    """First those that start at a junction, then the rings that are left."""
+    while following:
+        path = starts.pop() if starts else list(following.popitem())
+        while path[-1] in following:
+            path.append(following.pop(path[-1]))
+        yield path

@@ -4,10 +4,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from matplotlib.path import Path
 
 from prpy import *
 from prpy.plotting.canvas import drawn
-from prpy.plotting.styles import COLOURS, TINT
+from prpy.plotting.styles import COLOURS
 from prpy.plotting.tracing import trace_plane
 
 
@@ -27,12 +28,10 @@ def looks(ax):
 
 def region_colours(ax, X):
     """The colour of the one patch that holds each point. A hole is a loop within a loop."""
-    from matplotlib.path import Path
-
-    patches = drawn(ax, "region")
-    inside = [sum(Path(loop).contains_points(X) for loop in patch.get_path().to_polygons()) % 2 for patch in patches]
+    [tints] = drawn(ax, "region")
+    inside = [sum(Path(loop).contains_points(X) for loop in path.to_polygons()) % 2 for path in tints.get_paths()]
     assert (np.sum(inside, axis=0) == 1).all()
-    return [to_hex(patches[i].get_facecolor()).upper() for i in np.argmax(inside, axis=0)]
+    return [to_hex(tints.get_facecolor()[i]).upper() for i in np.argmax(inside, axis=0)]
 
 
 def test_a_scatter_plot_holds_each_class_under_its_name():
@@ -219,7 +218,7 @@ def test_surfaces_show_the_data_and_then_each_classifier_with_its_error():
         assert panel.get_title() == f"{U}\ntest error {error:.3f}"
         assert (panel.get_xlim(), panel.get_ylim()) == (data.get_xlim(), data.get_ylim())
         assert region_colours(panel, A.data) == [COLOURS[label - 1] for label in A * (A * U) * labeld]
-        assert all(patch.get_alpha() == TINT for patch in drawn(panel, "region"))
+        np.testing.assert_array_equal(panel.collections[0].get_offsets(), A.data)
 
 
 def test_surfaces_divide_the_axes_that_they_are_given():
