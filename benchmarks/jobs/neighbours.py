@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KernelDensity, KNeighborsClassifier, KNeighborsRegressor
 
 from benchmarks.job import Job, blobs, both_builds, fit_and_predict, halves, train_and_test
-from prpy import digits, gendatr, knnc, knnr, ksmoothr, parzenc, parzenm, prdataset, testk, testr
+from prpy import digits, gendatr, knnc, knnr, ksmoothr, parzenc, parzenm, prcrossval, prdataset, testr
 
 
 def waves(objects, features, tests=None):
@@ -41,14 +42,9 @@ def averaging(size, data, goal):
     return Job(f"knnr, {size}", data, regress(knnr), neighbour_peers("Regressor", squared_error, 3), goal)
 
 
-def kernel_densities(d):
-    labels, sizes = np.unique(d.y, return_counts=True)
-    logs = [KernelDensity(bandwidth=0.7).fit(d.X[d.y == label]).score_samples(d.X_test) for label in labels]
-    return np.mean(labels[np.argmax(np.transpose(logs) + np.log(sizes), axis=1)] != d.y_test)
-
-
 def parzen(size, data):
-    return Job(f"parzenc(0.7), {size}", data, train_and_test(lambda: parzenc(0.7)), {"sklearn": kernel_densities}, 3)
+    peers = {"sklearn": fit_and_predict(KernelDensities)}
+    return Job(f"parzenc(0.7), {size}", data, train_and_test(lambda: parzenc(0.7)), peers, 3)
 
 
 def density(size, data):
@@ -64,8 +60,23 @@ def smoothing(size, data):
     return Job(f"ksmoothr, {size}", data, regress(ksmoothr), {"sklearn": peer}, 3)
 
 
-def held_out_error(d):
-    return 1 - cross_val_score(KNeighborsClassifier(5), d.X, d.y, cv=LeaveOneOut()).mean()
+class KernelDensities(ClassifierMixin, BaseEstimator):
+    """Parzen's classifier, made of scikit-learn's parts."""
+
+    def fit(self, X, y):
+        self.classes_, self.sizes_ = np.unique(y, return_counts=True)
+        self.densities_ = [KernelDensity(bandwidth=0.7).fit(X[y == label]) for label in self.classes_]
+        return self
+
+    def predict(self, X):
+        logs = np.column_stack([density.score_samples(X) for density in self.densities_])
+        return self.classes_[np.argmax(logs + np.log(self.sizes_), axis=1)]
+
+
+def leave_one_out(U, estimator):
+    peers = {"sklearn": lambda d: 1 - cross_val_score(estimator, d.X, d.y, cv=LeaveOneOut()).mean()}
+    data = partial(blobs, 1000, 20, 3)
+    return Job(f"leave-one-out of {U}, 1,000 x 20", data, lambda d: prcrossval(prdataset(d.X, d.y), U), peers, 50)
 
 
 JOBS = [
@@ -88,11 +99,7 @@ JOBS = [
     density("20,000 x 2", partial(blobs, 20_000, 2, 2, tests=1000)),
     smoothing("200 x 2", partial(waves, 200, 2)),
     smoothing("5,000 x 2", partial(waves, 5000, 2, tests=1000)),
-    Job(
-        "testk(5), 1,000 x 20",
-        partial(blobs, 1000, 20, 3),
-        lambda d: testk(prdataset(d.X, d.y), 5),
-        {"sklearn": held_out_error},
-        50,
-    ),
+    leave_one_out(knnc(5), KNeighborsClassifier(5)),
+    leave_one_out(knnc, KNeighborsClassifier(5)),  # prpy also chooses k anew without each object
+    leave_one_out(parzenc(0.7), KernelDensities()),
 ]

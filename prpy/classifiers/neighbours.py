@@ -24,12 +24,10 @@ __all__ = ["knnc", "testk"]
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourVotes(Trained):
-    """Each class's confidence is its votes among the k nearest training objects plus one, over k + c."""
+class NeighbourRule(Trained):
+    """A mapping that consults the k nearest training objects."""
 
     data: Matrix
-    nlab: Indices
-    classes: int
     k: int
     metric: Metric
 
@@ -37,6 +35,14 @@ class NeighbourVotes(Trained):
     def search(self) -> Search:
         """The search among the training objects."""
         return Search(self.data, self.metric)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourVotes(NeighbourRule):
+    """Each class's confidence is its votes among the k nearest training objects plus one, over k + c."""
+
+    nlab: Indices
+    classes: int
 
     def apply(self, X: Matrix | None) -> Matrix:
         """Without X: for each training object, by the others."""
@@ -108,7 +114,7 @@ def error_fraction(D: Dataset) -> Any:
 
 
 def _rule(A: Dataset, k: int, metric: Metric) -> NeighbourVotes:
-    return (NearestMembers if k == 1 else NeighbourVotes)(A.data, A.nlab, len(A.lablist), k, metric)
+    return (NearestMembers if k == 1 else NeighbourVotes)(A.data, k, metric, A.nlab, len(A.lablist))
 
 
 def _leave_one_out(A: Dataset, k: int | None, metric: Metric) -> Dataset | None:
@@ -174,7 +180,7 @@ def testk(A: Dataset, k: Count = 1, T: Dataset | None = None, metric: Metric = "
     """
     used = training_set(A, "testk", "classifier")
     require_neighbours("testk", k, len(used) - (T is None), "the dataset")
-    W, classes = NeighbourVotes(used.data, used.nlab, len(used.lablist), k, metric), used.lablist
+    W, classes = NeighbourVotes(used.data, k, metric, used.nlab, len(used.lablist)), used.lablist
     if T is None:
         return error_fraction(held_out_outputs(used, W.apply(None)))
     return error_fraction(T * W.ready("testk", A.features, Features(len(classes), classes, role="classifier")))

@@ -119,7 +119,7 @@ def _drawn(
     present = np.array([len(X) > 0 for X in classes])
     sizes = 50 * present if n is None else class_sizes(n, A.prior * present if labelled else np.ones(1), rng)
     if sizes[~present].any():
-        raise ValueError(f"{who} cannot draw from {_whose(A, np.argmax(sizes * ~present))}, which has no objects.")
+        raise ValueError(f"{who} cannot draw from {_whose(A, int(np.argmax(sizes * ~present)))}, which has no objects.")
     require_memory(4 * sizes.sum(dtype=float) * A.shape[1], f"Generating {sizes.sum():,} objects")
     X = np.vstack([draw(j, classes[j], size) if size else A.data[:0] for j, size in enumerate(sizes)])
     nlab = np.repeat(np.arange(len(sizes)), sizes)

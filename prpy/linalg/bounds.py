@@ -31,7 +31,7 @@ class LowerBounds:
             tiles(*Y.shape, 1 << 18),
         )
 
-    def tiles(self, X: Matrix) -> Iterator[tuple[Indices, NDArray[np.float32]]]:
+    def by_tiles(self, X: Matrix) -> Iterator[tuple[Indices, NDArray[np.float32]]]:
         """Some rows of Y, and the bounds for them of each row of X, end to end. The next tile overwrites these."""
         queries = np.empty((len(X), X.shape[1] + 2), np.float32)
         _fill_terms(X, np.arange(len(X)), self.centre, self.unit, True, queries)

@@ -87,7 +87,7 @@ def _choose_cut(X: Matrix, order: Indices, start: int, end: int) -> tuple[int, f
 
 
 @kernel
-def _partition(X: Matrix, feature: int, cut: float, order: Indices, start: int, end: int, spare: Indices) -> int:
+def _partition(X: Matrix, feature: int, cut: float, order: Indices, start: int, end: int, spare: Indices) -> np.intp:
     """Move the rows below the cut to the front, keeping their order. Writing each to both sides saves a branch."""
     low, high = np.uintp(start), np.uintp(0)
     for n in range(start, end):

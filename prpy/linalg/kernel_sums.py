@@ -129,17 +129,17 @@ def _add_kernels(
                 relative[r, j, q] *= factor
                 weighted[j, q] *= factor
         for n in range(len(D)):
-            j, within_reach = np.uintp(groups[n]), 0
+            group, within_reach = np.uintp(groups[n]), 0
             for q in range(queries):
-                within_reach += rate * (D[n, q] - nearer[j, q]) < _NEGLIGIBLE
+                within_reach += rate * (D[n, q] - nearer[group, q]) < _NEGLIGIBLE
             if within_reach and len(targets):
                 for q in range(queries):
-                    term = _term(D[n, q], nearer[j, q], rate)
-                    relative[r, j, q] += term
-                    weighted[j, q] += term * targets[n]
+                    term = _term(D[n, q], nearer[group, q], rate)
+                    relative[r, group, q] += term
+                    weighted[group, q] += term * targets[n]
             elif within_reach:
                 for q in range(queries):
-                    relative[r, j, q] += _term(D[n, q], nearer[j, q], rate)
+                    relative[r, group, q] += _term(D[n, q], nearer[group, q], rate)
     for j in range(len(nearest)):
         for q in range(queries):
             nearest[j, q] = nearer[j, q]

@@ -88,8 +88,8 @@ def _offer(
         key = floor + step
         if np.uint64(key & ~_PLACE).view(np.float64) > distances[i, last]:
             break
-        n = np.intp(key & _PLACE)
-        _insert(values[np.uintp(at + n)], owners[np.uintp(first + n)], distances, rows, i, last)
+        place = key & _PLACE
+        _insert(values[np.uintp(at) + place], owners[np.uintp(first) + place], distances, rows, i, last)
         floor = key + np.uint64(1)
 
 

@@ -186,7 +186,7 @@ class Search:
         return found
 
     def _measure_lowest(self, X: Matrix, bounds: LowerBounds, k: int, lowest: Neighbours) -> Neighbours:
-        for owners, values in bounds.tiles(X):
+        for owners, values in bounds.by_tiles(X):
             loops.offer_bounds(values, owners, *lowest)
         found = _empty_lists(len(X), k)
         loops.settle(X, self.Y, lowest.rows, *found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.distances import typical_row
-from prpy.linalg.kernel_sums import Sums, NormalKernels
+from prpy.linalg.kernel_sums import NormalKernels, Sums
 from prpy.linalg.neighbours import probe_rows
 from prpy.linalg.scores import log_sums
 

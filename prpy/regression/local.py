@@ -7,14 +7,13 @@ import numpy as np
 
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
-from prpy.algebra.frozen import lazy
 from prpy.algebra.mapping import Trained
 from prpy.algebra.options import Count, Positive
 from prpy.algebra.routines import trainable
-from prpy.classifiers.neighbours import require_neighbours
+from prpy.classifiers.neighbours import NeighbourRule, require_neighbours
 from prpy.linalg.arrays import Indices, Matrix, Vector
-from prpy.linalg.kernel_sums import Sums, NormalKernels
-from prpy.linalg.neighbours import Metric, Neighbours, Search
+from prpy.linalg.kernel_sums import NormalKernels, Sums
+from prpy.linalg.neighbours import Metric, Neighbours
 
 __all__ = ["knnr", "ksmoothr"]
 
@@ -22,18 +21,10 @@ _PREDICTION = Features(1, role="regressor")
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourMean(Trained):
+class NeighbourMean(NeighbourRule):
     """The mean target of the k nearest training objects."""
 
-    data: Matrix
     targets: Vector
-    k: int
-    metric: Metric
-
-    @lazy
-    def search(self) -> Search:
-        """The search among the training objects."""
-        return Search(self.data, self.metric)
 
     def apply(self, X: Matrix | None) -> Matrix:
         """Without X: for each training object, by the others."""
@@ -52,7 +43,7 @@ def _targets(A: Dataset) -> Vector:
 
 
 def _knnr_without_each(A: Dataset, k: int, metric: Metric) -> Dataset | None:
-    return A.with_data(NeighbourMean(A.data, _targets(A), k, metric).apply(None), _PREDICTION) if k < len(A) else None
+    return A.with_data(NeighbourMean(A.data, k, metric, _targets(A)).apply(None), _PREDICTION) if k < len(A) else None
 
 
 @trainable(role="regressor", leave_one_out=_knnr_without_each)
@@ -65,7 +56,7 @@ def knnr(A: Dataset, k: Count = 3, metric: Metric = "euclidean") -> NeighbourMea
     array([[15.]])
     """
     require_neighbours("knnr", k, len(A))
-    return NeighbourMean(A.data, _targets(A), k, metric)
+    return NeighbourMean(A.data, k, metric, _targets(A))
 
 
 @dataclass(frozen=True, eq=False)
