@@ -119,6 +119,7 @@ def plotc(
     linewidth: Positive = 1.6,
     fill: bool = False,
     margins: bool = False,
+    legend: bool = True,
     resolution: Resolution = 200,
     ax: Any = None,
 ) -> Any:
@@ -158,7 +159,8 @@ def plotc(
             _draw_margins(ax, view, grid, line.get_color())
     if len(grid) == 1 and not drawn(ax, "values"):
         ax.yaxis.set_visible(False)
-    add_legend(ax)
+    if legend:
+        add_legend(ax)
     return ax
 
 

@@ -98,6 +98,7 @@ def plotm(
     W: Any,
     levels: Count | Sequence[float] | None = None,
     surface: bool = False,
+    legend: bool = True,
     resolution: Resolution = 200,
     ax: Any = None,
 ) -> Any:
@@ -142,8 +143,9 @@ def plotm(
     if len(grid) == 1:
         ax.set_ylabel(quantity if ax.get_ylabel() in ("", quantity) else "output")
         arrange_rows(ax)
-    add_legend(ax)
-    if len(grid) == 2 and standard:  # these contours lie too close together to carry their numbers
+    if legend:
+        add_legend(ax)
+    if legend and len(grid) == 2 and standard:  # these contours lie too close together to carry their numbers
         ax.get_legend().set_title(f"contours: {', '.join(map(str, _CONFIDENCES))}")
     return ax
 

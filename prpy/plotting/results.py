@@ -123,7 +123,7 @@ def _measure_label(result: Comparison) -> str:
     return literal(result.measure[:1].upper() + result.measure[1:] + ", with 95 % interval" * bool(known))
 
 
-def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, log: bool | None, ax: Any) -> "Axes":
+def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, label: str | None, log: bool | None, ax: Any) -> "Axes":
     if len(xvalues) != len(result):
         raise ValueError(
             f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}."
@@ -131,11 +131,12 @@ def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, log
     ax = chart_axes(ax, _SIZE)
     x, values, low, high = np.array(sorted((x, e, *e.interval) for x, e in zip(xvalues, result, strict=True))).T
     i = len(ax.lines)
-    ax.plot(x, values, color=colour(i), marker=marker(i), markersize=5)
+    ax.plot(x, values, color=colour(i), marker=marker(i), markersize=5, label=label and entry(label))
     ax.fill_between(x, low, high, color=colour(i), alpha=TINT, linewidth=0)
     _set_xaxis(ax, log)
     ax.set(xlabel=literal(xlabel), ylabel=_measure_label(result))
     _finish(ax)
+    add_legend(ax)
     return ax
 
 
@@ -144,6 +145,7 @@ def plote(
     result: Any,
     xvalues: Sequence[float] | None = None,
     xlabel: str = "",
+    label: str | None = None,
     apparent: bool = True,
     log: bool | None = None,
     ax: Any = None,
@@ -156,6 +158,8 @@ def plote(
     ----------
     xvalues, xlabel
         Draw a comparison, or a list of errors, against these values: the option that varies, say.
+    label
+        That line's entry in the legend.
     apparent
         Also draw the error on the training set, dashed.
     log
@@ -179,4 +183,4 @@ def plote(
             "plote draws a curve, as in plote(cleval(A, [nmc, ldc])), or the errors of several classifiers, as in "
             "plote(errors) or errors * plote(xvalues=[1, 3, 9]). A plain list of errors needs xvalues."
         )
-    return _draw_bars(result, ax) if xvalues is None else _draw_against(result, xvalues, xlabel, log, ax)
+    return _draw_bars(result, ax) if xvalues is None else _draw_against(result, xvalues, xlabel, label, log, ax)
