@@ -28,6 +28,8 @@ class Field:
     """One mapping or a list of them, with the names under which their results are shown."""
 
     def __init__(self, given: Any) -> None:
+        if is_data(given):
+            raise TypeError("An experiment takes the data first and then the mappings: prcrossval(A, [nmc, ldc]).")
         self.listed = isinstance(given, list | tuple | Stack) and getattr(given, "sizes", None) is None
         stack = as_mapping(given) if self.listed else stacked([given])
         self.candidates: Candidates = stack.members  # type: ignore[attr-defined]
@@ -91,8 +93,6 @@ def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = T
 
     If `strict`, every candidate must be able to use its values.
     """
-    if not is_data(A):
-        raise TypeError(f"{who} takes the data first and then the mappings, as in {who}(A, [nmc, ldc]).")
     A = as_dataset(A)
     if len(A) < 2:
         raise ValueError(f"{who} needs objects to train on and to test on, but there are {len(A) or 'no'} objects.")

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained, Untrained
+from prpy.algebra.options import Rule
 from prpy.algebra.routines import trainable
 from prpy.algebra.seeds import Seed, child_seeds
 from prpy.evaluation.candidates import Field, Folds, check_folds, error_of, experimental_data
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 __all__ = ["Ranking", "bestc"]
 
 _DEFAULT_FOLDS = 5
+
+Choices = Annotated[Any, Rule("a list of mappings, such as [knnc(k) for k in (1, 3, 9)]", Field)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,15 +85,8 @@ class Best(Trained):
         return f"{self.title or 'bestc'} ({self.winner.outline()}, the best of {len(self.ranking)})"
 
 
-def _check_candidates(candidates: Any, **_: Any) -> None:
-    if isinstance(candidates, tuple | Mapping) and candidates != ():
-        Field(candidates)
-    elif not isinstance(candidates, type):  # a class marks an option that is not given yet
-        raise ValueError("bestc needs a list of mappings to choose from, as in bestc([knnc(k) for k in (1, 3, 9)]).")
-
-
-@trainable(raw=True, check=_check_candidates)
-def bestc(A: Dataset, candidates: Any, folds: Folds = _DEFAULT_FOLDS, seed: Seed = None) -> Best:
+@trainable(raw=True)
+def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: Seed = None) -> Best:
     """Cross-validate the candidates on the same folds, and train the one with the lowest error on all the data.
 
     Ties go to the lower soft error, and then to the first. `W.winner` is the trained winner and `W.ranking` the

@@ -108,8 +108,12 @@ def _gist(message: str) -> str:
 
 def _backend_is_set() -> bool:
     """Whether this runs under `joblib.parallel_config`, with more than one job."""
-    joblib = sys.modules.get("joblib")
-    return joblib is not None and joblib.parallel.get_active_backend()[1] not in (None, 1)
+    if "joblib" not in sys.modules:
+        return False
+    from joblib.parallel import get_active_backend
+
+    backend, jobs = get_active_backend()
+    return (backend.default_n_jobs if jobs is None else jobs) != 1
 
 
 def _on_backend(fn: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
