@@ -41,8 +41,9 @@ class Forest(Trained):
 def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: Seed = None) -> Forest:
     """Breiman's random forest: full Gini trees on bootstrap samples. The outputs are the shares of their votes.
 
-    Categories and missing values are taken as by `treec`, and priors are ignored. A node tries up to 63 thresholds for
-    a feature, spread over its own objects. `W.importances` has each feature's share of the fall in impurity.
+    Categories split into two groups. An object whose value is missing, or new to a node, follows the largest branch.
+    A node compares its features at 31 thresholds each, spread over its own objects, and then refines the best.
+    Priors are ignored. `W.importances` has each feature's share of the fall in impurity.
 
     Parameters
     ----------

@@ -1,6 +1,7 @@
 """Naive Bayes: a class's density is the product of a density for each feature."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from prpy.algebra.options import Count
 from prpy.algebra.routines import trainable
 from prpy.features.categorical import category_counts
 from prpy.linalg.arrays import LARGEST, Indices, Matrix, Vector, require_memory
-from prpy.linalg.histograms import bin_counts, finite_ranges, summed_entries
+from prpy.linalg.histograms import bin_counts, finite_ranges, level_ties, summed_entries
 
 __all__ = ["naivebc"]
+
+_NO_DENSITY = "naivebc needs a number of bins or a density, such as parzenm or gaussm, but {} is no density."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +43,16 @@ class NaiveBayes(Trained):
             for j, W in enumerate(densities):
                 D = W.map(values)
                 scores[known, j] += D.link.logs(D.scores)[:, 0]
+        level_ties(scores)
         return scores
 
 
-@trainable(role="classifier", raw=True)
+def _check_density(bins: Any) -> None:
+    if isinstance(bins, Untrained) and bins.role not in (None, "transform"):
+        raise ValueError(_NO_DENSITY.format(bins))
+
+
+@trainable(role="classifier", raw=True, check=_check_density)
 def naivebc(A: Dataset, bins: Count | Untrained = 10) -> NaiveBayes:
     """Naive Bayes: the prior times the product, over the features, of a histogram for each class.
 
@@ -90,4 +99,8 @@ def _densities(A: Dataset, f: int, U: Untrained) -> tuple[Trained, ...]:
     column = A.data[:, f]
     known = abs(column) <= LARGEST
     own = (column[known & (A.nlab == j)] for j in range(len(A.lablist)))
-    return tuple(U.fit(_one_feature(values if len(values) else column[known])) for values in own)
+    densities = tuple(U.fit(_one_feature(values if len(values) else column[known])) for values in own)
+    tried = densities[0].map(_one_feature(np.quantile(column[known], [0, 1]))).data
+    if tried.shape[1] != 1 or tried.min() < 0:
+        raise ValueError(_NO_DENSITY.format(U))
+    return densities

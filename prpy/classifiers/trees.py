@@ -136,18 +136,20 @@ def _grow(A: Dataset, crit: str, weights: Vector, depth: int | None, nfeat: int 
     return Grown(nodes.copy(), routes.copy(), counts.copy(), candidates[nodes["feature"] >= 0])
 
 
-def _prior_weights(A: Dataset) -> Vector:
+def _prior_weights(prior: Vector, sizes: Indices) -> Vector:
     """What an object of each class must weigh for the classes to weigh as their priors, the mean being 1."""
-    weights = A.prior * len(A) / A.classsizes
+    weights = np.where(sizes > 0, prior * sizes.sum() / np.maximum(sizes, 1), 1)
     return np.ones(len(weights)) if abs(weights - 1).max() < 1e-9 else np.maximum(weights, 1e-6)
 
 
-def _useless_on(T: Dataset, tree: Grown, A: Dataset, weights: Vector) -> Mask:
+def _useless_on(T: Dataset, tree: Grown, A: Dataset, prior: Vector | None) -> Mask:
     """The nodes whose subtrees do not help on the test set T."""
     T = Origin("the tree", A.features, A.features, None, raw=True).admit(T, "The tree that T is to prune")
     nlab = np.append(places_in(A.lablist, T.lablist), -1)[T.nlab]
     if not (known := nlab >= 0).any():
         raise ValueError(f"To prune the tree, T needs objects of its classes, {listing(A.lablist)}, but it is a {T}.")
+    sizes = np.bincount(nlab[known], minlength=len(A.lablist))
+    weights = np.ones(len(sizes)) if prior is None else _prior_weights(prior, sizes)
     return reduced_error(tree.nodes, end_nodes(T.data, tree.nodes, tree.routes)[known], nlab[known], weights)
 
 
@@ -170,7 +172,8 @@ def treec(
 
     A numeric feature splits in two, midway between neighbouring values; a categorical one has a branch for each value.
     An object whose value is missing, or new to a node, stops there and gets that node's confidences. In training it
-    follows the largest branch, and a feature's gain is scaled by its share of known values.
+    follows the largest branch, and a feature's gain is scaled by its share of known values. Where many test
+    values are missing, `misval('median') * treec` or `randomforestc` does better.
 
     `print(W)` draws the tree, `W.rules()` lists its rules, `W.leaves` counts them, `W.splits(node)` tabulates each
     feature's best gain at a node, and `W.walk()` gives the nodes one by one.
@@ -201,12 +204,8 @@ def treec(
     tree = _grow(A, crit, weights, depth)
     if prune > 0:
         tree = pruned(tree, chi_squared(tree, weights)[0] <= prune)
-    return _finished(tree, A, crit, weights, prune == -1, T)
-
-
-def _finished(tree: Grown, A: Dataset, crit: str, weights: Vector, pessimism: bool, T: Dataset | None) -> Tree:
-    if pessimism or T is not None:
-        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A, weights))
+    elif prune < 0:
+        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A, None))
     return Tree(*tree, weights, crit)
 
 
@@ -237,14 +236,17 @@ def dtc(
     >>> (iris() * dtc).leaves, (iris() * dtc(chi2=0.999)).leaves
     (9, 6)
     """
-    weights = _prior_weights(A)
+    A = A if A.prior.all() else A[A.prior[A.nlab] > 0]
+    weights = _prior_weights(A.prior, A.classsizes)
     tree = _grow(A, crit, weights, depth, checked_nfeat(nfeat, A, "dtc"), as_seed(seed))
     if chi2 > 0:
         from scipy.special import chdtr
 
         statistics, freedom = chi_squared(tree, weights)
         tree = pruned(tree, chdtr(np.maximum(freedom, 1), statistics) < chi2)
-    return _finished(tree, A, crit, weights, prune == "prunep", T)
+    if prune:
+        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A, A.objects.prior))
+    return Tree(*tree, weights, crit)
 
 
 @trainable(role="classifier", raw=True)

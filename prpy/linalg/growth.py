@@ -3,8 +3,6 @@
 A node's objects are one run of `members`, whose entries hold a row and, in their upper half, how often it was drawn.
 For an exact tree each feature is sorted once, and a split divides every feature's run so that it stays sorted. A forest
 looks at few features in each node, so it keeps only `members`, and counts in bins.
-
-numba's cache does not notice changes in the kernels that this file imports: after editing those, touch this file.
 """
 
 from typing import NamedTuple
@@ -22,10 +20,11 @@ from prpy.linalg.splits import (
     TIE,
     Desk,
     Problem,
+    midpoint,
+    rows_beside,
     search_bins,
     search_categories,
     search_sorted,
-    threshold_at,
     weight_of,
 )
 from prpy.linalg.threads import checkpoint, in_threads, tiles
@@ -33,7 +32,7 @@ from prpy.linalg.threads import checkpoint, in_threads, tiles
 GAIN, INFORMATION, THRESHOLD = range(3)  # what is noted of each feature's best split
 _NODES, _ROUTES, _PENDING, _RANDOM = range(4)  # the grower's state
 _WORK = 1 << 24  # the values to look at before returning to Python, which must see Ctrl-C
-_NO_RANKS = frozen(np.empty((0, 0), np.int32))
+_NO_RANKS = frozen(np.empty((0, 0), np.float32))
 
 
 class Grown(NamedTuple):
@@ -56,6 +55,7 @@ class Workshop(NamedTuple):
     sides: NDArray[np.int32]  # the branch that each row takes
     bounds: Indices  # where each branch's run begins
     spare: Indices
+    gaps: Indices  # for a split by rank: the rows on either side of it
 
 
 def pose(
@@ -74,7 +74,10 @@ def pose(
     require_memory(2 * m * d, f"Sorting {m:,} objects by {d:,} features")
     X, counts = frozen(X), np.arange(m + 1.0 if (weights == 1).all() else 0)
     ranks = spaced_ranks(X) if binned else _NO_RANKS
-    arrays = map(frozen, (nlab, categories, ranks, weights, counts * np.log2(np.maximum(counts, 1))))
+    xlogx = counts * np.log2(np.maximum(counts, 1))
+    steps = xlogx.copy()
+    steps[1:] -= xlogx[:-1]
+    arrays = map(frozen, (nlab, categories, ranks, weights, xlogx, steps))
     return Problem(X, *arrays, impurity, by_ratio, nfeat or d, min(depth or m, m))  # type: ignore[call-arg, arg-type]
 
 
@@ -88,10 +91,10 @@ class Grower:
         self.desk = Desk(
             *np.empty((3, c), np.intp),
             np.empty(c),
-            *np.empty((2, m), np.uint32),
-            np.empty(m, np.int32),
-            np.empty(max(m, widest)),
-            np.zeros(max(widest, BINS) * c, np.intp),
+            *np.empty((3, m), np.uint32),
+            np.empty(m, np.float32),
+            np.empty(max(m, widest, 3 * BINS)),
+            np.zeros(max(widest, BINS) * c + 1, np.int32),
             *np.full((2, widest), -1),
         )
         self.shop = Workshop(
@@ -103,6 +106,7 @@ class Grower:
             np.empty(m, np.int32),
             np.empty(widest + 1, np.intp),
             np.empty(m, np.intp),
+            np.empty((0 if self.exact else 2 * m, 2), np.intp),
         )
         room = widest + min(2 * m, 2 * widest ** min(P.depth, 32), (1 << 21) // (c + 3 * d * self.exact) + 1)
         self.tree = Grown(
@@ -140,7 +144,7 @@ def grow_forest(P: Problem, seeds: list[int]) -> tuple[Nodes, Indices, Indices]:
     return np.frombuffer(b"".join(nodes), NODE), np.concatenate(routes), sizes.cumsum(axis=0) - sizes
 
 
-@kernel
+@kernel(borrow=True)
 def _grow(P: Problem, desk: Desk, shop: Workshop, tree: Grown) -> bool:
     """Split nodes for a while, or until the arrays are full. Tell whether the tree is finished."""
     state, work = shop.state, 0
@@ -156,21 +160,27 @@ def _grow(P: Problem, desk: Desk, shop: Workshop, tree: Grown) -> bool:
         c = _focus(P, desk, tree.counts[node], members)
         branches = _decide(P, desk, shop, tree, node, start, end, c)
         if branches:
-            _send(P, shop, tree, node, members, branches)
+            _send(P, desk, shop, tree, node, members, branches)
             if _add_children(P, shop, tree, node, start, depth + 1, branches):
                 _divide_runs(P, shop, start, end, branches)
-        work += (end - start + 8 * c) * P.nfeat
-    return state[_PENDING] == 0
+        work += (end - start + 8 * c) * P.nfeat * (c * c if len(desk.present) > 2 else 1)  # grouping categories is slow
+    if state[_PENDING]:
+        return False
+    for node in range(state[_NODES] if len(P.ranks) else 0):  # all at once, so that the reads from memory overlap
+        split = tree.nodes[node]
+        if split.feature >= 0 and split.routes == 0:
+            split.threshold = midpoint(P.X[shop.gaps[node, 0], split.feature], P.X[shop.gaps[node, 1], split.feature])
+    return True
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _draw(state: Indices, n: int) -> int:
     """A random number below n, from the upper bits of a linear congruential generator."""
     state[_RANDOM] = state[_RANDOM] * 6364136223846793005 + 1442695040888963407
     return (state[_RANDOM] >> 32 & ROW) * n >> 32
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
     """Make the root, of all objects or for a forest of a bootstrap sample."""
     m, copies = len(P.nlab), shop.spare
@@ -191,7 +201,7 @@ def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
     _add_children(P, shop, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
     """Lay out a node on the desk, and return its number of classes."""
     c, numbers = 0, desk.left
@@ -204,42 +214,46 @@ def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
     return c
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, start: int, end: int, c: int) -> int:
     """Give the node its best split, and return the number of branches: 0 if its objects are all alike."""
     d, features, members = len(shop.features), shop.features, shop.members[start:end]
     found, routes = tree.candidates[0 if len(P.ranks) else node], tree.routes[shop.state[_ROUTES] :]
-    size = weight_of(desk, desk.totals, c)
+    size = weight_of(desk.totals, desk.weights, c)
     tried = usable = 0
-    while tried < d and (tried < P.nfeat or usable == 0):
-        if P.nfeat < d:
-            other = tried + _draw(shop.state, d - tried)
+    chosen = -1
+    while True:
+        if tried < d and (tried < P.nfeat or usable == 0):
+            other = tried + _draw(shop.state, d - tried) if P.nfeat < d else tried
             features[tried], features[other] = features[other], features[tried]
-        f = features[tried]
+            f = features[tried]
+        elif usable:
+            f = chosen = _choose(found, features[:tried], usable, P.by_ratio)  # search it again, for its details
+        else:
+            return 0
         if P.categories[f]:
             gain, information, threshold = search_categories(P, desk, members, f, c, size, routes)
         elif len(P.ranks):
-            gain, information, threshold = search_bins(P, desk, members, f, c)
+            edge = found[f, THRESHOLD] if chosen >= 0 else np.nan
+            gain, information, threshold = search_bins(P, desk, members, f, c, edge)
         else:
             gain, information, threshold = search_sorted(P, desk, shop.entries[f, start:end], f, c, size)
+        if chosen >= 0:
+            break
         found[f, GAIN], found[f, INFORMATION], found[f, THRESHOLD] = gain / size, information / size, threshold
         tried, usable = tried + 1, usable + (gain > -np.inf)
-    if usable == 0:
-        return 0
     for i in range(tried, len(shop.entries)):
         found[features[i], GAIN] = -np.inf
 
-    f, split = _choose(found, features[:tried], usable, P.by_ratio), tree.nodes[node]
-    split.feature, split.first, split.gain = f, shop.state[_NODES], max(found[f, GAIN], 0.0) * size
-    if P.categories[f] == 0:
-        split.threshold = threshold_at(P, members, f, int(found[f, THRESHOLD])) if len(P.ranks) else found[f, THRESHOLD]
-        return 2
-    split.route, split.routes = shop.state[_ROUTES], int(search_categories(P, desk, members, f, c, size, routes)[2])
-    shop.state[_ROUTES] += split.routes
-    return 2 if P.impurity == GINI else split.routes
+    split = tree.nodes[node]
+    split.feature, split.first, split.gain, split.threshold = f, shop.state[_NODES], max(gain, 0.0), threshold
+    if P.categories[f]:
+        split.route, split.routes = shop.state[_ROUTES], int(threshold)
+        shop.state[_ROUTES] += split.routes
+    return split.routes if split.routes and P.impurity != GINI else 2
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _choose(found: Matrix, features: Indices, usable: int, by_ratio: bool) -> int:
     """The feature with the best gain, or with the best gain ratio among those that gain at least the mean."""
     mean = 0.0
@@ -255,8 +269,8 @@ def _choose(found: Matrix, features: Indices, usable: int, by_ratio: bool) -> in
     return chosen
 
 
-@kernel(inline=True)
-def _send(P: Problem, shop: Workshop, tree: Grown, node: int, members: Indices, branches: int) -> None:
+@kernel(inline=True, borrow=True)
+def _send(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, members: Indices, branches: int) -> None:
     """Find each member's branch, and count. Those with a missing value follow the largest branch."""
     split, sizes = tree.nodes[node], shop.bounds[1:]
     f, threshold, counts = split.feature, split.threshold, tree.counts[split.first :]
@@ -264,10 +278,13 @@ def _send(P: Problem, shop: Workshop, tree: Grown, node: int, members: Indices, 
         sizes[b] = 0
         for j in range(counts.shape[1]):
             counts[b, j] = 0
-    missing = 0
-    for member in members:
-        row = member & ROW
-        value = P.X[row, f]
+    missing, by_rank = 0, len(P.ranks) > 0 and split.routes == 0  # the last search left the ranks on the desk
+    if by_rank:
+        shop.gaps[node, 0], shop.gaps[node, 1] = rows_beside(desk.ranks, members, threshold)
+    for i in range(len(members)):  # a loop of its own, so that the reads from memory overlap
+        desk.values[i] = desk.ranks[i] if by_rank else P.X[members[i] & ROW, f]
+    for i, member in enumerate(members):
+        row, value = member & ROW, desk.values[i]
         if value != value:
             shop.spare[missing] = member
             missing += 1
@@ -277,8 +294,9 @@ def _send(P: Problem, shop: Workshop, tree: Grown, node: int, members: Indices, 
         sizes[np.uintp(side)] += 1
         counts[np.uintp(side), np.uintp(P.nlab[row])] += member >> 32
     largest = 0
-    for b in range(branches if missing else 0):
+    for b in range(branches):
         largest = b if sizes[b] > sizes[largest] else largest
+    split.largest = largest
     for member in shop.spare[:missing]:
         shop.sides[member & ROW] = largest
         sizes[largest] += 1
@@ -287,7 +305,7 @@ def _send(P: Problem, shop: Workshop, tree: Grown, node: int, members: Indices, 
         shop.bounds[b + 1] += shop.bounds[b]
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: int, depth: int, branches: int) -> bool:
     """Make a leaf of each branch, and tell whether any of them must be split in its turn."""
     state, pending = shop.state, shop.state[_PENDING]
@@ -298,7 +316,7 @@ def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: i
             weight = tree.counts[child, j] * P.weights[j]
             label, most, classes = j if weight > most else label, max(most, weight), classes + (weight > 0)
         leaf = tree.nodes[child]
-        leaf.feature, leaf.label, leaf.parent = -1, label, parent
+        leaf.feature, leaf.label, leaf.parent, leaf.largest = -1, label, parent, 0
         leaf.first, leaf.route, leaf.routes, leaf.threshold, leaf.gain = 0, 0, 0, 0.0, 0.0
         if classes > 1 and depth < P.depth:
             task = shop.pending[state[_PENDING]]
@@ -308,7 +326,7 @@ def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: i
     return state[_PENDING] > pending
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int) -> None:
     for f in range(-1, len(shop.entries)):
         run = shop.members[start:end] if f < 0 else shop.entries[f, start:end]
@@ -316,7 +334,7 @@ def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int
             _divide(run, shop.sides, shop.bounds, shop.spare, branches)
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _divide(run: Indices, sides: NDArray[np.int32], bounds: Indices, spare: Indices, branches: int) -> None:
     """Group a run by branch, and keep the order within each."""
     left = right = 0

@@ -47,6 +47,17 @@ def summed_entries(X: Matrix, lows: Vector, spans: Vector, starts: Indices, tabl
 
 
 @kernel
+def level_ties(logs: Matrix) -> None:
+    """Raise to its row's top what only rounding keeps below it: equal products of counts have unequal sums of logs."""
+    for i in range(logs.shape[0]):
+        top = -np.inf
+        for j in range(logs.shape[1]):
+            top = max(top, logs[i, j])
+        for j in range(logs.shape[1]):
+            logs[i, j] = top if top - logs[i, j] < 1e-12 * (1 + abs(top)) else logs[i, j]
+
+
+@kernel
 def _widen(X: Matrix, lows: Vector, highs: Vector) -> None:
     for i in range(X.shape[0]):
         for f in range(X.shape[1]):

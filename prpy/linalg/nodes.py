@@ -19,7 +19,8 @@ NODE = np.dtype(
         ("routes", "i4"),  # and the number of those rows
         ("label", "i4"),
         ("parent", "i4"),
-        ("gain", "f8"),  # summed over its objects
+        ("largest", "i4"),  # the branch with the most objects
+        ("gain", "f4"),  # summed over its objects
     ]
 )
 Nodes: TypeAlias = NDArray[Any]
@@ -27,10 +28,10 @@ Nodes: TypeAlias = NDArray[Any]
 
 def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> Indices:
     """The node where each object ends: a leaf, or a node that asks for a value which is missing or new to it."""
-    ends, nodes, routes = np.empty(len(X), np.intp), frozen(nodes), frozen(routes)
+    ends, X, nodes, routes = np.empty(len(X), np.intp), frozen(X), frozen(nodes), frozen(routes)
 
     def descend(rows: slice) -> None:
-        _descend(X[rows], nodes, routes, ends[rows], np.empty(rows.stop - rows.start, np.uint32))
+        _descend(X[rows], nodes, routes, False, ends[rows], np.empty((2, rows.stop - rows.start), np.uint32))
 
     in_threads(descend, tiles(len(X), 1, 1 << 12))
     return ends
@@ -42,10 +43,10 @@ def vote_shares(X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, class
 
     def fill(rows: Matrix, votes: Matrix) -> None:
         votes[:] = 0
-        _vote(rows, nodes, routes, starts, np.empty(len(rows), np.intp), np.empty(len(rows), np.uint32), votes)
+        _vote(rows, nodes, routes, starts, np.empty(len(rows), np.intp), np.empty((2, len(rows)), np.uint32), votes)
         votes /= len(starts)
 
-    return by_rows(fill, X, classes, min(2048, (1 << 21) // len(starts)) * (X.shape[1] + classes))
+    return by_rows(fill, frozen(X), classes, min(2048, (1 << 21) // len(starts)) * (X.shape[1] + classes))
 
 
 def gain_shares(nodes: Nodes, features: int) -> Vector:
@@ -54,7 +55,7 @@ def gain_shares(nodes: Nodes, features: int) -> Vector:
     return gains / (gains.sum() or 1)
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def category_branch(routes: Indices, start: int, count: int, code: float) -> int:
     """The branch for a category, or -1, by bisection of the node's routes."""
     while count > 1:
@@ -64,33 +65,47 @@ def category_branch(routes: Indices, start: int, count: int, code: float) -> int
     return routes[start, 1] if routes[start, 0] == code else -1
 
 
-@kernel
-def _descend(X: Matrix, nodes: Nodes, routes: Indices, ends: Indices, moving: NDArray[np.uint32]) -> None:
-    """All objects take one step at a time. No step waits for the one before, so the processor overlaps them."""
+@kernel(borrow=True)
+def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indices, moving: NDArray[np.uint32]) -> None:
+    """All objects take one step at a time. No step waits for the one before, so the processor overlaps them.
+
+    One that has no branch stops, or goes `onward` by the largest.
+    """
+    rows, places = moving[0], moving[1]
     for i in range(len(X)):
-        ends[i], moving[i] = 0, i
-    count = len(X)
-    while count and nodes[0].feature >= 0:
-        still = 0
-        for i in moving[:count]:
-            node = nodes[np.uintp(ends[i])]
-            value = X[i, np.uint32(node.feature)]
+        ends[i], rows[i], places[i] = 0, i, 0
+    count = len(X) if nodes[0].feature >= 0 else 0
+    while count:
+        for k in range(count):
+            node = nodes[places[k]]
+            value = X[rows[k], np.uint32(node.feature)]
             branch = np.intp(value > node.threshold)
             if node.routes:
                 branch = category_branch(routes, node.route, node.routes, value)
-            if value == value and branch >= 0:
-                ends[i] = child = node.first + branch
-                moving[np.uintp(still)] = i
-                still += nodes[np.uintp(child)].feature >= 0
+            if value != value or branch < 0:
+                if not onward:
+                    places[k] = 0
+                    continue
+                branch = node.largest
+            ends[rows[k]] = child = np.uint32(node.first + branch)
+            places[k] = child * (nodes[child].feature >= 0)  # 0 if it has arrived
+        still = 0
+        for k in range(count):
+            row, place = rows[k], places[k]
+            rows[np.uintp(still)], places[np.uintp(still)] = row, place
+            still += place > 0
         count = still
 
 
-@kernel
+@kernel(borrow=True)
 def _vote(
     X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, ends: Indices, moving: NDArray[np.uint32], votes: Matrix
 ) -> None:
     for t in range(len(starts)):
-        tree = nodes[starts[t, 0] :]
-        _descend(X, tree, routes[starts[t, 1] :], ends, moving)
+        tree = nodes[starts[t, 0] : starts[t + 1, 0] if t + 1 < len(starts) else len(nodes)]
+        if len(tree) < 16 * len(X):
+            for node in tree:  # only to bring it into the cache, which is much faster in order than on the way down
+                ends[0] += node.label
+        _descend(X, tree, routes[starts[t, 1] :], np.bool_(True), ends, moving)
         for i in range(len(X)):
             votes[i, tree[ends[i]].label] += 1

@@ -34,17 +34,17 @@ def sort_features(X: Matrix, entries: Indices) -> None:
     in_threads(sort, tiles(d, m, least=1))
 
 
-def spaced_ranks(X: Matrix) -> NDArray[np.int32]:
-    """Whole numbers in the order of each feature's values, and -1 for a missing one, to be cut into equal bins.
+def spaced_ranks(X: Matrix) -> NDArray[np.float32]:
+    """Whole numbers in the order of each feature's values, and NaN for a missing one, to be cut into equal bins.
 
     They add a value's place among the objects to its place among the distinct values, so that neither a very common
     value nor a very rare one shares a bin with much else.
     """
     m, d = X.shape
-    entries, ranks = np.empty((d, m), np.int64), np.empty((d, m), np.int32)
+    entries, ranks = np.empty((d, m), np.int64), np.empty((d, m), np.float32)
     sort_features(X, entries)
     in_threads(lambda features: _space(entries[features], ranks[features]), tiles(d, m, least=1))
-    return frozen(ranks)
+    return frozen(ranks.T)
 
 
 @kernel
@@ -78,12 +78,12 @@ def _rank(X: Matrix, entries: Indices, start: int, stop: int, spare: int) -> int
 
 
 @kernel
-def _space(entries: Indices, ranks: NDArray[np.int32]) -> None:
+def _space(entries: Indices, ranks: NDArray[np.float32]) -> None:
     for f in range(entries.shape[0]):
         known = entries.shape[1]
         while known > 0 and entries[f, known - 1] < 0:
             known -= 1
-            ranks[f, entries[f, known] & ROW] = -1
+            ranks[f, entries[f, known] & ROW] = np.nan
         step = known / ((entries[f, known - 1] >> 32) + 1)
         start = 0
         for end in range(1, known + 1):

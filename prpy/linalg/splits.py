@@ -17,7 +17,7 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.ranks import ROW
 
 ENTROPY, GINI, ERRORS = range(3)
-BINS = 64  # one for each bit of the mask of occupied bins
+BINS = 32
 TIE = 1e-11  # gains that differ by less than this, for each object, are equal
 NO_SPLIT = (-np.inf, np.nan, np.nan)
 _NUDGE = 1e-7  # most splits leave the error count as it is, so a little of Gini's index decides among them
@@ -32,9 +32,10 @@ class Problem(NamedTuple):
     X: Matrix
     nlab: Indices
     categories: Indices  # how many each feature has; 0 if it is numeric
-    ranks: NDArray[np.int32]  # `spaced_ranks` if numeric features are searched in bins, else empty
+    ranks: NDArray[np.float32]  # `spaced_ranks` if numeric features are searched in bins, else empty
     weights: Vector  # of an object of each class
     xlogx: Vector  # n log2 n for every count; empty if the weights make counts fractional
+    steps: Vector  # what each of those adds to the one before
     impurity: int
     by_ratio: bool
     nfeat: int
@@ -50,30 +51,29 @@ class Desk(NamedTuple):
     weights: Vector  # and what one weighs
     tags: NDArray[np.uint32]  # the class of each of the node's members, in their order
     row_tags: NDArray[np.uint32]  # and by their rows
-    ranks: NDArray[np.int32]
-    values: Vector  # one for each threshold or category
-    table: Indices  # class counts for each bin or category; all zero between searches
+    cells: NDArray[np.uint32]  # where each object is counted, for the feature at hand
+    ranks: NDArray[np.float32]
+    values: Vector  # one for each threshold, category or member
+    table: NDArray[np.int32]  # class counts for each bin or category; all zero between searches
     present: Indices  # the node's categories
     branch: Indices  # where each category goes; -1 between searches
 
 
-@kernel(inline=True)
-def _xlogx(P: Problem, x: float) -> float:
-    if len(P.xlogx):
-        return P.xlogx[np.uint32(x)]
+@kernel(inline=True, borrow=True)
+def _xlogx(x: float) -> float:
     return x * math.log2(x) if x > 0 else 0.0
 
 
-@kernel(inline=True)
-def weight_of(desk: Desk, counts: Indices, c: int) -> float:
+@kernel(inline=True, borrow=True)
+def weight_of(counts: Indices, weights: Vector, c: int) -> float:
     """The size of a group with those class counts."""
     size = 0.0
     for j in range(c):
-        size += counts[j] * desk.weights[j]
+        size += counts[j] * weights[j]
     return size
 
 
-@kernel
+@kernel(borrow=True)
 def _purity(counts: Indices, weights: Vector, c: int, impurity: int) -> float:
     size = terms = largest = 0.0
     for j in range(c):
@@ -86,131 +86,176 @@ def _purity(counts: Indices, weights: Vector, c: int, impurity: int) -> float:
     return terms / size if impurity == GINI else largest + _NUDGE * terms / size
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def search_sorted(P: Problem, desk: Desk, entries: Indices, f: int, c: int, size: float) -> Found:
-    """Try every threshold, by moving the objects to the left one by one and updating the sums."""
-    known, left, weights, gains, xlogx = desk.known, desk.left, desk.weights, desk.values, P.xlogx
+    """Try every threshold, by moving the objects to the left one by one and updating a few sums."""
     if entries[0] >> 32 == entries[-1] >> 32:
         return NO_SPLIT
     for j in range(c):
-        known[j], left[j] = desk.totals[j], 0
+        desk.known[j], desk.left[j] = desk.totals[j], 0
     n = len(entries)
     while entries[n - 1] < 0:
         n -= 1
-        known[desk.row_tags[entries[n] & ROW]] -= 1
+        desk.known[desk.row_tags[entries[n] & ROW]] -= 1
+    whole, gains = weight_of(desk.known, desk.weights, c), desk.values
+    tags = desk.cells[:n]
+    for i in range(n):
+        tags[i] = desk.row_tags[entries[i] & ROW]
+    if P.impurity == ENTROPY and len(P.xlogx):
+        _entropy_gains(tags, desk.known, desk.left, P.xlogx, P.steps, gains)
+    else:
+        _weighted_gains(tags, desk.known, desk.left, desk.weights[:c], P.impurity, gains)
+
+    top = -1  # floats from 0 up compare as their bits do, and a maximum of integers vectorises
+    for i in range(n - 1):
+        gains[i] = gain = max(gains[i], 0.0) if (entries[i] ^ entries[i + 1]) >> 32 else -np.inf
+        top = max(top, np.float64(gain).view(np.int64))
+    if top < 0:
+        return NO_SPLIT
+    best, cut = np.int64(top).view(np.float64), 0
+    while gains[cut] < best - TIE * size:
+        cut += 1
+    on_left = cut + 1.0
+    for i in range(0 if len(P.xlogx) else cut + 1):
+        on_left += desk.weights[tags[i]] - 1
+    information = _spread(P.xlogx, size, whole, on_left)
+    return best, information, midpoint(P.X[entries[cut] & ROW, f], P.X[entries[cut + 1] & ROW, f])
+
+
+@kernel(inline=True, borrow=True)
+def _entropy_gains(tags: Indices, known: Indices, left: Indices, xlogx: Vector, steps: Vector, gains: Vector) -> None:
+    """The usual case, with all logarithms in tables. Objects move in pairs, as each count must wait for the last."""
+    n = len(tags)
+    terms = xlogx[n]
+    for pair in range(n >> 1):
+        j, k = tags[2 * pair], tags[2 * pair + 1]
+        first, second = left[j] + 1, left[k] + 1 + (j == k)
+        left[j], left[k] = first, second
+        gains[2 * pair] = terms = terms + (steps[np.uintp(first)] - steps[np.uintp(known[j] - first + 1)])
+        gains[2 * pair + 1] = terms = terms + (steps[np.uintp(second)] - steps[np.uintp(known[k] - second + 1)])
+    for i in range(n - 1):
+        gains[i] -= xlogx[i + 1] + xlogx[np.uintp(n - i - 1)]
+
+
+@kernel(inline=True, borrow=True)
+def _weighted_gains(
+    tags: Indices, known: Indices, left: Indices, weights: Vector, impurity: int, gains: Vector
+) -> None:
     whole = squares = largest = 0.0
-    for j in range(c):
+    for j in range(len(weights)):
         weight = known[j] * weights[j]
         whole, squares, largest = whole + weight, squares + weight * weight, max(largest, weight)
-
-    best, on_left, terms, other_terms = -np.inf, 0.0, 0.0, squares
-    for i in range(n - 1):
-        j = desk.row_tags[entries[i] & ROW]
+    on_left, terms, other_terms = 0.0, _xlogx(whole) if impurity == ENTROPY else 0.0, squares
+    for i in range(len(tags) - 1):
+        j = tags[i]
         before, after, w = left[j], known[j] - left[j], weights[j]
         left[j] = before + 1
         on_left += w
-        if P.impurity != ENTROPY:
-            terms += w * w * (2 * before + 1)
-            other_terms -= w * w * (2 * after - 1)
-            gain = terms / on_left + other_terms / (whole - on_left)
-            if P.impurity == ERRORS:
-                gain = _NUDGE * gain + _rightly_labelled(desk, c)
-        elif len(xlogx):
-            b, a = np.uint32(before), np.uint32(after - 1)
-            terms += (xlogx[b + 1] - xlogx[b]) - (xlogx[a + 1] - xlogx[a])
-            gain = terms - xlogx[i + 1] - xlogx[np.uint32(n - i - 1)]
-        else:
-            gained = _xlogx(P, w * (before + 1)) - _xlogx(P, w * before)
-            terms += gained - (_xlogx(P, w * after) - _xlogx(P, w * (after - 1)))
-            gain = terms - _xlogx(P, on_left) - _xlogx(P, whole - on_left)
-        gains[i] = gain = gain if (entries[i] ^ entries[i + 1]) >> 32 else -np.inf
-        best = gain if gain > best else best
-    if best == -np.inf:
-        return NO_SPLIT
-
-    cut, on_left = 0, weights[desk.row_tags[entries[0] & ROW]]
-    while gains[cut] < best - TIE * size:
-        cut += 1
-        on_left += 1.0 if len(xlogx) else weights[desk.row_tags[entries[cut] & ROW]]
-    if P.impurity == ENTROPY:
-        best += _xlogx(P, whole)
-    else:
-        best -= squares / whole if P.impurity == GINI else largest + _NUDGE * squares / whole
-    information = _xlogx(P, size) - _xlogx(P, size - whole) - _xlogx(P, on_left) - _xlogx(P, whole - on_left)
-    return best, information, _midpoint(P.X[entries[cut] & ROW, f], P.X[entries[cut + 1] & ROW, f])
+        if impurity == ENTROPY:
+            terms += (_xlogx(w * (before + 1)) - _xlogx(w * before)) - (_xlogx(w * after) - _xlogx(w * (after - 1)))
+            gains[i] = terms - _xlogx(on_left) - _xlogx(whole - on_left)
+            continue
+        terms += w * w * (2 * before + 1)
+        other_terms -= w * w * (2 * after - 1)
+        gains[i] = terms / on_left + other_terms / (whole - on_left) - squares / whole
+        if impurity == ERRORS:
+            most = other_most = 0.0
+            for k in range(len(weights)):
+                most, other_most = max(most, left[k] * weights[k]), max(other_most, (known[k] - left[k]) * weights[k])
+            gains[i] = most + other_most - largest + _NUDGE * gains[i]
 
 
-@kernel(inline=True)
-def _rightly_labelled(desk: Desk, c: int) -> float:
-    on_left = on_right = 0.0
-    for j in range(c):
-        on_left = max(on_left, desk.left[j] * desk.weights[j])
-        on_right = max(on_right, (desk.known[j] - desk.left[j]) * desk.weights[j])
-    return on_left + on_right
+@kernel(inline=True, borrow=True)
+def _spread(xlogx: Vector, size: float, known: float, on_left: float) -> float:
+    """The split information of two branches. The objects with a missing value count as a third."""
+    if len(xlogx):
+        return xlogx[int(size)] - xlogx[int(size - known)] - xlogx[int(on_left)] - xlogx[int(known - on_left)]
+    return _xlogx(size) - _xlogx(size - known) - _xlogx(on_left) - _xlogx(known - on_left)
 
 
-@kernel(inline=True)
-def _midpoint(low: float, high: float) -> float:
+@kernel(inline=True, borrow=True)
+def midpoint(low: float, high: float) -> float:
+    """The threshold between two values."""
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low  # neighbouring floats, and infinities, have nothing between them
 
 
-@kernel(inline=True)
-def search_bins(P: Problem, desk: Desk, members: Indices, f: int, c: int) -> Found:
-    """Gini's index between equal bins of ranks, which needs no sorting. The threshold is a rank.
+@kernel(inline=True, borrow=True)
+def search_bins(P: Problem, desk: Desk, members: Indices, f: int, c: int, edge: float) -> Found:
+    """Gini's index between equal bins of the node's ranks, which needs no sorting. The threshold is a rank.
 
-    The bins span only the node's own ranks, so they get finer on the way down, until any two values can be parted.
+    Given an `edge` that it found before, it cuts the two bins beside that into new bins, until they are nearly empty.
     """
-    known, left, table, ranks = desk.known, desk.left, desk.table, desk.ranks
-    low, high = np.uint32(ROW), np.int32(-1)
+    low, high = np.float32(np.inf), np.float32(-np.inf)
     for i in range(len(members)):
-        ranks[i] = rank = P.ranks[f, members[i] & ROW]
-        low, high = min(low, np.uint32(rank)), max(high, rank)  # a missing value, -1, counts for neither
+        desk.ranks[i] = rank = P.ranks[members[i] & ROW, f]
+        low, high = rank if rank < low else low, rank if rank > high else high
     if high <= low:
         return NO_SPLIT
+    origin, width, closely = low - 0.5, np.ceil((1.0 + high - low) / BINS), edge == edge  # no rank lies on an edge
+    while True:
+        if closely:
+            width = np.ceil(2 * width / BINS)
+            origin = edge - BINS // 2 * width
+        for i in range(len(members)):
+            place = (desk.ranks[i] - origin) * (1 / width)
+            place = place if place > 0 else 0.0
+            cell = desk.tags[i] * BINS + np.int32(place if place < BINS - 1 else BINS - 1)
+            desk.cells[i] = cell if desk.ranks[i] == desk.ranks[i] else c * BINS
+        for i in range(len(members)):
+            desk.table[desk.cells[i]] += members[i] >> 32
+        desk.table[c * BINS] = 0  # the missing values
+        gain, b, nearby = _best_edge(desk.table, desk.values, c)
+        edge = origin + (b + 1) * width
+        if not closely or width == 1 or nearby <= 4:
+            return gain, np.nan, edge
+
+
+@kernel(inline=True, borrow=True)
+def _best_edge(table: NDArray[np.int32], sums: Vector, c: int) -> tuple[float, int, float]:
+    """The best gain, the last bin on its left, and the objects in that bin and the next. It clears the table.
+
+    Empty bins are not skipped: loops of a fixed length vectorise, and never surprise the processor.
+    """
     for j in range(c):
-        known[j], left[j] = desk.totals[j], 0
-    scale, occupied = int((BINS << 32) / (high - low + 1)), 0
-    for i in range(len(members)):
-        if ranks[i] < 0:
-            known[desk.tags[i]] -= members[i] >> 32
-        else:
-            b = (ranks[i] - low) * scale >> 32
-            table[np.uintp(b * c + desk.tags[i])] += members[i] >> 32
-            occupied |= 1 << b
-    whole = 0
+        running = 0
+        for b in range(BINS):
+            running += table[j * BINS + b]
+            table[j * BINS + b] = running
+    for b in range(3 * BINS):
+        sums[b] = 0.0  # for each bin: the objects up to it, their squared class counts, and those of the others
+    whole = 0.0
     for j in range(c):
-        whole += known[j]
+        known = float(table[j * BINS + BINS - 1])
+        whole += known
+        for b in range(BINS):
+            n, table[j * BINS + b] = float(table[j * BINS + b]), 0
+            sums[b] += n
+            sums[BINS + b] += n * n
+            sums[2 * BINS + b] += (known - n) * (known - n)
+    best = 0
+    for b in range(BINS):
+        others = whole - sums[b]
+        purity = (sums[BINS + b] * others + sums[2 * BINS + b] * sums[b]) / (sums[b] * others)
+        bits = np.float64(purity if sums[b] * others else 0.0).view(np.int64)
+        best = max(best, bits & -BINS | BINS - 1 - b)  # a maximum vectorises, so the last bits make way for b
+    b = BINS - 1 - best % BINS
+    gain = np.int64(best & -BINS).view(np.float64) - sums[2 * BINS - 1] / whole
+    return gain, b, sums[b + 1] - (sums[b - 1] if b else 0.0)
 
-    best, cut, purity = -np.inf, 0, 0.0
-    while occupied:
-        b = trailing_zeros(occupied)
-        occupied &= occupied - 1
-        on_left = squares = other_squares = 0
-        for j in range(c):
-            cell = np.uintp(b * c + j)
-            left[j] = n = left[j] + table[cell]
-            table[cell] = 0
-            on_left, squares, other_squares = on_left + n, squares + n * n, other_squares + (known[j] - n) ** 2
-        purity = squares / on_left + other_squares / max(whole - on_left, 1)
-        better = (purity > best) & (occupied != 0)
-        best, cut = purity if better else best, b if better else cut
-    return best - purity, np.nan, low + (((cut + 1) << 32) - 1) // scale  # in the end, all were on the left
 
-
-@kernel(inline=True)
-def threshold_at(P: Problem, members: Indices, f: int, cut: int) -> float:
-    """The value midway between the members up to that rank and those above it."""
-    below, above = -1, 1 << 62
+@kernel(inline=True, borrow=True)
+def rows_beside(ranks: NDArray[np.float32], members: Indices, edge: float) -> tuple[int, int]:
+    """The members with the last rank below the edge and the first above it."""
+    below, above = 0, np.uint64(1 << 63)
     for i in range(len(members)):
-        row = members[i] & ROW
-        rank = np.int64(P.ranks[f, row])
-        entry, beyond = rank << 32 | row, (cut - rank) >> 63  # all ones if the rank is above the cut
-        below, above = max(below, entry | beyond), min(above, entry & beyond | 1 << 62 & ~beyond)
-    return _midpoint(P.X[below & ROW, f], P.X[above & ROW, f])
+        # A float's bits grow with its size, and its sign puts it first among signed integers, last among unsigned.
+        entry = np.int64(np.float32(ranks[i] - edge).view(np.int32)) << 32 | members[i] & ROW
+        below, above = min(below, entry), min(above, np.uint64(entry))
+    return below & ROW, np.int64(above) & ROW
 
 
-@kernel
+@kernel(borrow=True)
 def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, size: float, routes: Indices) -> Found:
     """A branch for each category, or under Gini's index for each of two groups.
 
@@ -221,7 +266,7 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
     for i in range(k):
         desk.values[present[i]] = present[i]
     _sort(present, desk.values)
-    purity, information = 0.0, _xlogx(P, size) - _xlogx(P, size - weight_of(desk, desk.known, c))
+    purity, information = 0.0, _xlogx(size) - _xlogx(size - weight_of(desk.known, desk.weights, c))
     for i in range(k):
         routes[i, 0], routes[i, 1] = present[i], i
     if P.impurity == GINI and k > 2:
@@ -229,12 +274,12 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
         on_left = 0.0
         for i in range(k):
             routes[i, 1] = desk.branch[routes[i, 0]] != desk.branch[routes[0, 0]]
-            on_left += 0.0 if routes[i, 1] else weight_of(desk, table[routes[i, 0] * c :], c)
-        information -= _xlogx(P, on_left) + _xlogx(P, weight_of(desk, desk.known, c) - on_left)
+            on_left += 0.0 if routes[i, 1] else weight_of(table[routes[i, 0] * c :], desk.weights, c)
+        information -= _xlogx(on_left) + _xlogx(weight_of(desk.known, desk.weights, c) - on_left)
     else:
         for code in present:
             purity += _purity(table[code * c :], desk.weights, c, P.impurity)
-            information -= _xlogx(P, weight_of(desk, table[code * c :], c))
+            information -= _xlogx(weight_of(table[code * c :], desk.weights, c))
     for code in present:
         desk.branch[code] = -1
         for j in range(c):
@@ -242,7 +287,7 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
     return (purity - _purity(desk.known, desk.weights, c, P.impurity), information, float(k)) if k > 1 else NO_SPLIT
 
 
-@kernel
+@kernel(borrow=True)
 def _tabulate(
     X: Matrix,
     f: int,
@@ -269,7 +314,7 @@ def _tabulate(
     return k
 
 
-@kernel(inline=True)
+@kernel(inline=True, borrow=True)
 def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
     """Leave the best grouping in `desk.branch`, and return its purity.
 
@@ -280,7 +325,7 @@ def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
     exhaustive = c > 2 and k <= _FEW_CATEGORIES
     for leading in range(1 if exhaustive or c == 2 else c):
         for code in present:
-            desk.values[code] = desk.table[code * c + leading] / weight_of(desk, desk.table[code * c :], c)
+            desk.values[code] = desk.table[code * c + leading] / weight_of(desk.table[code * c :], desk.weights, c)
         _sort(present, desk.values)
         for j in range(c):
             desk.left[j] = 0
@@ -302,7 +347,7 @@ def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
     return best
 
 
-@kernel
+@kernel(borrow=True)
 def _sort(codes: Indices, keys: Vector) -> None:
     """Shell's sort of the codes by their keys: numba's own sorts take seconds to compile."""
     gap = len(codes)
