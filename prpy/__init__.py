@@ -18,12 +18,16 @@ from prpy.classifiers.discriminants import cnormc
 from prpy.classifiers.fisher import fisherc, polyc
 from prpy.classifiers.forest import randomforestc
 from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
+from prpy.classifiers.kernels import kernelc
+from prpy.classifiers.logistic import loglc, logmlc
 from prpy.classifiers.means import nmc, nmsc, quadrc
 from prpy.classifiers.mixtures import gaussm, mogc
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.naive import naivebc
 from prpy.classifiers.neighbours import knnc, testk
+from prpy.classifiers.perceptron import perlc
 from prpy.classifiers.svm import libsvc, nusvc, svc
+from prpy.classifiers.thresholds import linearc, thresholdc
 from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
 from prpy.clustering.dissimilarities import kcentres, modeseek
 from prpy.clustering.hierarchy import Dendrogram, hclust
@@ -95,6 +99,7 @@ from prpy.features.elementwise import invsigm, normm, sigm
 from prpy.features.missing import misval
 from prpy.features.polynomials import cmapm, polym
 from prpy.features.projections import fisherm, klm, klms, pcam
+from prpy.features.prototypes import kernelm
 from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
 from prpy.interop.saving import prload, prsave
@@ -227,6 +232,8 @@ __all__ = [
     "invsigm",
     "iris",
     "kcentres",
+    "kernelc",
+    "kernelm",
     "klldc",
     "klm",
     "klms",
@@ -238,7 +245,10 @@ __all__ = [
     "lassor",
     "ldc",
     "libsvc",
+    "linearc",
     "linearr",
+    "loglc",
+    "logmlc",
     "maxc",
     "mclassc",
     "meanc",
@@ -261,6 +271,7 @@ __all__ = [
     "parzenml",
     "pcam",
     "pcldc",
+    "perlc",
     "pinvr",
     "plotc",
     "plotconf",
@@ -315,6 +326,7 @@ __all__ = [
     "testk",
     "testp",
     "testr",
+    "thresholdc",
     "trainable",
     "treec",
     "udc",

@@ -10,7 +10,6 @@ from prpy.algebra.convert import as_dataset
 from prpy.algebra.frozen import lazy
 from prpy.algebra.links import Link
 from prpy.algebra.mapping import Trained, Untrained
-from prpy.classifiers.discriminants import Linear
 from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen
 from prpy.linalg.pairwise import couple, pair_sums
 from prpy.linalg.products import centred
@@ -94,14 +93,11 @@ class SupportVectorClassifier(Trained):
     @property
     def margin(self) -> Vector | float:
         """1 / |w|, the distance from the boundary to either margin, of each linear machine."""
-        with np.errstate(divide="ignore"):
-            margins = 1 / np.linalg.norm(self._hyperplanes("margin").weights, axis=0)
-        return float(margins[0]) if len(margins) == 1 else margins
-
-    def _hyperplanes(self, wanted: str) -> Affine:
         if not isinstance(self.decisions, Affine):
-            raise AttributeError(f"W.{wanted} needs the linear kernel, but this machine has {self.kernel}.")
-        return self.decisions
+            raise AttributeError(f"W.margin needs the linear kernel, but this machine has {self.kernel}.")
+        with np.errstate(divide="ignore"):
+            margins = 1 / np.linalg.norm(self.decisions.weights, axis=0)
+        return float(margins[0]) if len(margins) == 1 else margins
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +108,6 @@ class TwoClassMachine(SupportVectorClassifier):
 
     def apply(self, X: Matrix) -> Matrix:
         return (self.decisions.apply(X) * self.slopes + self.shifts) * _BOTH_SIDES
-
-    @property
-    def linear(self) -> Linear:
-        """The same classifier as plain weights, if its kernel is linear."""
-        plane, slopes = self._hyperplanes("linear"), self.slopes * _BOTH_SIDES
-        return Linear(plane.centre, plane.weights * slopes, plane.offset * slopes + self.shifts * _BOTH_SIDES)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,218 @@
+"""The negative log-likelihood of a linear logistic model, with its gradient and its curvature."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
+from prpy.linalg.exp import exp
+from prpy.linalg.jit import kernel
+from prpy.linalg.threads import Blocks, checkpoint, tiles
+
+_KEPT_CELLS = 1 << 22  # a larger design is made anew in each pass, tile by tile
+_MOST_COUPLED = 200  # up to this many parameters, the curvature includes the terms between classes
+
+
+class Design:
+    """The rows (1, (x - centre) * factors), which a parameter vector, intercept first, turns into scores."""
+
+    def __init__(self, X: Matrix, centre: Vector, factors: Vector) -> None:
+        self.X, self.centre, self.factors = frozen(X), frozen(centre), frozen(factors)
+        self.shape = len(X), X.shape[1] + 1
+        cuts = tiles(*self.shape, least=256)
+        self.runs = Blocks([cuts[run] for run in tiles(len(cuts), 1, -(-len(cuts) // 16), least=1)])
+        self.kept = self._rows(slice(None)) if X.size <= _KEPT_CELLS else None
+
+    def _rows(self, rows: slice) -> Matrix:
+        X = self.X[rows]
+        Z = np.empty((len(X), self.shape[1]))
+        _standardise(X, self.centre, self.factors, Z)
+        return Z
+
+    def total(self, fn: Callable[[Matrix, slice], Any]) -> Any:
+        """The sum over the tiles of `fn(rows of the design, their place)`."""
+
+        def run_total(run: list[slice]) -> Any:
+            total = None
+            for rows in run:
+                checkpoint()
+                term = fn(self._rows(rows) if self.kept is None else self.kept[rows], rows)
+                total = term if total is None else np.add(total, term, out=total)
+            return total
+
+        return run_total(self.runs.pieces[0]) if len(self.runs.pieces) == 1 else self.runs.total(run_total)
+
+
+class Likelihood:
+    """Of the classes `nlab`, with a weight for each class. The parameters are a matrix with a row for each score.
+
+    Two classes have one score, the logit of class 1. More classes have one each, of which the softmax is taken.
+    """
+
+    def __init__(self, design: Design, nlab: Indices, weights: Vector) -> None:
+        self.design, self.nlab, self.weights = design, frozen(nlab), frozen(weights)
+        scores, n = self.shape = 1 if len(weights) == 2 else len(weights), design.shape[1]
+        self.coupled = scores == 1 or scores * n <= _MOST_COUPLED
+
+    def terms(self, theta: Matrix) -> tuple[float, float, Vector]:
+        """The loss, the number of objects that are not classified rightly, and the gradient."""
+
+        def tile(Z: Matrix, rows: slice) -> Vector:
+            out, scores = np.empty(2 + theta.size), theta @ Z.T
+            link = _logistic_residuals if len(theta) == 1 else _softmax_residuals
+            out[0], out[1] = link(scores, self.nlab[rows], self.weights)
+            np.matmul(scores, Z, out=out[2:].reshape(theta.shape))
+            return out
+
+        out = self.design.total(tile)
+        return out[0], out[1], out[2:]
+
+    def curvature(self, theta: Matrix) -> Matrix:
+        """The diagonal blocks of the Hessian: the whole of it if `coupled`, else one block for each score."""
+        scores, n = self.shape
+        require_memory(20 * scores * n * n, f"The curvature of {n:,} weights", "Reduce the features with pcam.")
+
+        def tile(Z: Matrix, rows: slice) -> Matrix:
+            chances, weights = theta @ Z.T, self.weights[self.nlab[rows]]
+            _to_chances(chances)
+            return (_whole_hessian if self.coupled and scores > 1 else _own_hessians)(Z, chances, weights)
+
+        return self.design.total(tile)
+
+    def sample(self, size: int) -> "Likelihood":
+        """An estimate from about that many objects, evenly spread over the rows. Small classes get more than their share."""
+        counts = np.bincount(self.nlab, minlength=len(self.weights))
+        quotas = np.minimum(counts, np.maximum(size * counts // counts.sum(), size // (2 * len(counts)) + 1))
+        rows = np.empty(quotas.sum(), np.intp)
+        _take_evenly(self.nlab, counts, quotas, rows)
+        design = Design(self.design.X[rows], self.design.centre, self.design.factors)
+        return Likelihood(design, self.nlab[rows], self.weights * counts / quotas)
+
+
+def _own_hessians(Z: Matrix, chances: Matrix, weights: Vector) -> Matrix:
+    blocks, spare = np.empty((len(chances), Z.shape[1], Z.shape[1])), np.empty(Z.shape)
+    for j, block in enumerate(blocks):
+        B = spare[: _weigh_rows(Z, chances[j], weights, spare)]
+        np.matmul(B.T, B, out=block)
+    return blocks
+
+
+def _whole_hessian(Z: Matrix, chances: Matrix, weights: Vector) -> Matrix:
+    """Each diagonal block is minus the sum of the others in its row. Found in that way, it suffers no cancellation."""
+    c, n = len(chances), Z.shape[1]
+    B = ((chances * np.sqrt(weights))[:, None] * Z.T.copy()).reshape(c * n, -1)
+    blocks, own = -(B @ B.T).reshape(c, n, c, n), np.arange(c)
+    blocks[own, :, own] = 0
+    blocks[own, :, own] = -blocks.sum(axis=2)
+    return blocks.reshape(1, c * n, c * n)
+
+
+@kernel
+def _take_evenly(nlab: Indices, counts: Indices, quotas: Indices, rows: Indices) -> None:
+    credit, taken = np.zeros(len(counts), np.intp), 0
+    for i in range(len(nlab)):
+        j = nlab[i]
+        credit[j] += quotas[j]
+        if credit[j] >= counts[j]:
+            credit[j] -= counts[j]
+            rows[taken] = i
+            taken += 1
+
+
+@kernel
+def _standardise(X: Matrix, centre: Vector, factors: Vector, Z: Matrix) -> None:
+    for i in range(X.shape[0]):
+        Z[i, 0] = 1.0
+        for f in range(X.shape[1]):
+            Z[i, f + 1] = (X[i, f] - centre[f]) * factors[f]
+
+
+@kernel(reorder=True)
+def _logistic_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> tuple[float, float]:
+    """Replace each logit by the loss's derivative in it. Return the loss and the number of errors."""
+    loss = errors = 0.0
+    first, second = weights[0], weights[1]
+    for start in range(0, len(nlab), 1000):  # a product of this many factors of at most 2 cannot overflow
+        run, classes = scores[0, start : start + 1000], nlab[start : start + 1000]
+        first_product = second_product = 1.0
+        for i in range(len(run)):
+            own = classes[i] == 1
+            z, weight = (run[i], second) if own else (-run[i], first)
+            small = exp(-abs(z))
+            first_product *= 1 + (0.0 if own else small)
+            second_product *= 1 + (small if own else 0.0)
+            loss -= weight * (z if z < 0 else 0.0)
+            errors += 0.0 if z > 0 else 1.0
+            run[i] = (-weight if own else weight) * (small if z > 0 else 1.0) / (1 + small)
+        loss += first * math.log(first_product) + second * math.log(second_product)
+    return loss, errors
+
+
+@kernel
+def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> tuple[float, float]:
+    """As `_logistic_residuals`, for a row of scores for each class."""
+    loss = errors = 0.0
+    own, products = np.empty(len(nlab)), np.ones(len(weights))
+    for i in range(len(nlab)):
+        own[i] = scores[nlab[i], i]
+    tops, sums = _exponentiate(scores)
+    for i in range(len(nlab)):
+        j = nlab[i]
+        loss += weights[j] * (tops[i] - own[i])
+        errors += own[i] < tops[i] or sums[i] >= 2
+        scores[j, i] -= sums[i]
+        products[j] *= sums[i]
+        if products[j] > 1e250:
+            loss, products[j] = loss + weights[j] * math.log(products[j]), 1.0
+        own[i] = weights[j] / sums[i]
+    for j in range(len(scores)):
+        loss += weights[j] * math.log(products[j])
+        for i in range(len(nlab)):
+            scores[j, i] *= own[i]
+    return loss, errors
+
+
+@kernel
+def _exponentiate(scores: Matrix) -> tuple[Vector, Vector]:
+    """Replace each score by e**(score - the top of its column). Return the tops and the columns' sums.
+
+    A single row is of logits, which compete with a score of 0.
+    """
+    count, m = scores.shape
+    tops, sums = np.empty(m), np.empty(m)
+    for i in range(m):
+        tops[i], sums[i] = 0.0 if count == 1 else -np.inf, 0.0
+    for j in range(count):
+        for i in range(m):
+            tops[i] = max(tops[i], scores[j, i])
+    for j in range(count):
+        for i in range(m):
+            scores[j, i] = exp(scores[j, i] - tops[i])
+            sums[i] += scores[j, i]
+    for i in range(m if count == 1 else 0):
+        sums[i] += exp(-tops[i])
+    return tops, sums
+
+
+@kernel
+def _to_chances(scores: Matrix) -> None:
+    _, sums = _exponentiate(scores)
+    for j in range(len(scores)):
+        for i in range(len(sums)):
+            scores[j, i] /= sums[i]
+
+
+@kernel
+def _weigh_rows(Z: Matrix, chances: Vector, weights: Vector, out: Matrix) -> int:
+    """Write the rows of Z that are in any doubt, each times the root of its curvature, and return their number."""
+    count = 0
+    for i in range(Z.shape[0]):
+        doubt = chances[i] * (1 - chances[i])
+        if doubt > 1e-10:
+            factor = math.sqrt(doubt * weights[i])
+            for f in range(Z.shape[1]):
+                out[np.uintp(count), f] = factor * Z[i, f]
+            count += 1
+    return count
