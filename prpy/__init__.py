@@ -25,6 +25,7 @@ from prpy.classifiers.mixtures import gaussm, mogc
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.naive import naivebc
 from prpy.classifiers.neighbours import knnc, testk
+from prpy.classifiers.networks import bpxnc, lmnc, neurc
 from prpy.classifiers.perceptron import perlc
 from prpy.classifiers.svm import libsvc, nusvc, svc
 from prpy.classifiers.thresholds import linearc, thresholdc
@@ -96,12 +97,14 @@ from prpy.evaluation.thresholds import costm, prroc, reject, rejectc
 from prpy.features.categorical import cat2real
 from prpy.features.distances import distm, distmaha
 from prpy.features.elementwise import invsigm, normm, sigm
+from prpy.features.embeddings import mds, tsnem
 from prpy.features.missing import misval
 from prpy.features.polynomials import cmapm, polym
 from prpy.features.projections import fisherm, klm, klms, pcam
 from prpy.features.prototypes import kernelm
 from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
+from prpy.interop.foreign import from_sklearn, to_sklearn
 from prpy.interop.saving import prload, prsave
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
@@ -154,6 +157,7 @@ __all__ = [
     "bayesrule",
     "bestc",
     "biasvar",
+    "bpxnc",
     "breast",
     "c45c",
     "cartc",
@@ -190,6 +194,7 @@ __all__ = [
     "fisherc",
     "fisherm",
     "fixed",
+    "from_sklearn",
     "gaussm",
     "gencirc",
     "gendat",
@@ -247,10 +252,12 @@ __all__ = [
     "libsvc",
     "linearc",
     "linearr",
+    "lmnc",
     "loglc",
     "logmlc",
     "maxc",
     "mclassc",
+    "mds",
     "meanc",
     "meancov",
     "medianc",
@@ -260,6 +267,7 @@ __all__ = [
     "mogc",
     "naivebc",
     "nbayesc",
+    "neurc",
     "nmc",
     "nmsc",
     "normm",
@@ -327,8 +335,10 @@ __all__ = [
     "testp",
     "testr",
     "thresholdc",
+    "to_sklearn",
     "trainable",
     "treec",
+    "tsnem",
     "udc",
     "votec",
     "wine",

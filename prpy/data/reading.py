@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -16,6 +15,7 @@ from prpy.data.matlab import read_matlab
 from prpy.formats.columns import Coded, Column, Table, Wishes
 from prpy.formats.delimited import as_utf8, read_delimited
 from prpy.formats.replacing import FilePath
+from prpy.formats.spellings import warn_of_odd_words, with_one_spelling
 from prpy.formats.workbooks import read_arff, read_workbook
 from prpy.linalg.arrays import Indices, Labels, Vector, frozen
 from prpy.messages import listing, warn
@@ -49,7 +49,7 @@ def read(
     targets
         The column of real targets, for a regression dataset.
     categorical
-        Columns that hold categories, although they look like numbers.
+        Columns whose cells are categories just as they are written, even if they look like numbers.
     header, delimiter, decimal, encoding
         Found from the file, unless given.
     sheet, variable
@@ -111,13 +111,18 @@ def _dataset(table: Table, guessed: bool) -> Dataset:
     chosen = [f for f in range(len(table.columns)) if f != table.outcome]
     if not chosen:
         raise ValueError("it has just one column. Give labels=False if that is a feature, or else the delimiter")
+    titles = list(map(repr, table.names or range(len(table.columns))))
+    for f, column in enumerate(table.columns):
+        if isinstance(column, Coded) and f not in table.declared:
+            table.columns[f] = with_one_spelling(column) if f == table.outcome else column
+            warn_of_odd_words(table.columns[f], titles[f])
     names = table.names and [table.names[f] for f in chosen]
     named = names and names != list(map(str, range(len(chosen))))
     columns = [_feature(table.columns[f]) for f in chosen]
     X, features, known = table_of_columns(columns, frozen(np.array(names)) if named else None)
     if table.outcome is None:
         return Dataset(X, Objects.unlabelled(len(X)), features, **known)
-    column, title = table.columns[table.outcome], repr(table.names[table.outcome]) if table.names else table.outcome
+    column, title = table.columns[table.outcome], titles[table.outcome]
     objects = _targets(column, title) if table.regression else _classes(column, title)
     alone = objects.nlab[0] >= 0 and objects.sizes[objects.nlab[0]] == 1 and np.count_nonzero(objects.sizes == 1) == 1
     if guessed and table.names is None and alone and len(X) > 3:
@@ -138,15 +143,15 @@ def _feature(column: Column) -> tuple[Vector, Labels | None]:
     return np.where(places < 0, np.nan, places), frozen(categories)
 
 
-def _targets(column: Column, title: object) -> Objects:
+def _targets(column: Column, title: str) -> Objects:
     if isinstance(column, Coded) or not np.isfinite(column).all():
         raise ValueError(f"targets must be numbers, but column {title} has words or missing values")
     return Objects.unlabelled(len(column), column.copy())
 
 
-def _classes(column: Column, title: object) -> Objects:
+def _classes(column: Column, title: str) -> Objects:
     if isinstance(column, Coded):
-        return Objects(*_numbered(_with_one_spelling(column)))
+        return Objects(*_numbered(column))
     nlab, lablist = encode(column)
     if look_like_targets(lablist, len(nlab)):
         raise ValueError(
@@ -154,16 +159,3 @@ def _classes(column: Column, title: object) -> Objects:
             f"classes' column with labels=, give labels=False if there is none, or targets={title} for regression"
         )
     return Objects(nlab, lablist)
-
-
-def _with_one_spelling(labels: Coded) -> Coded:
-    """Labels that differ only in case get the most frequent spelling. Single letters stay apart."""
-    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for label, count in zip(labels.values, labels.counts().tolist(), strict=True):
-        if isinstance(label, str) and len(label) > 1:
-            spellings[label.casefold()][label] += count
-    mixed = [counts for counts in spellings.values() if len(counts) > 1]
-    usual = {label: max(sorted(counts), key=counts.__getitem__) for counts in mixed for label in counts}
-    if usual:
-        warn(f"The labels {listing(sorted(usual))} differ only in case, so they are merged.")
-    return Coded([usual.get(label, label) for label in labels.values], labels.codes)

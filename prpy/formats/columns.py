@@ -1,7 +1,7 @@
 """From the cells of a table to columns of numbers or of words, and which of those holds the labels."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -58,6 +58,7 @@ class Table:
     columns: list[Column]
     outcome: int | None  # the column of the labels or targets
     regression: bool
+    declared: Collection[int] = ()  # the columns whose words are to be taken as they are
 
 
 def find_column(which: Any, names: list[str] | None, count: int) -> int:
@@ -133,7 +134,7 @@ def typed_table(
         marks = {wishes.decimal} if wishes.decimal else own_marks[f] or all_marks
         return _numbers(column, marks, delimiter, fault)
 
-    return Table(names, [typed(f, column) for f, column in enumerate(columns)], outcome, regression)
+    return Table(names, [typed(f, column) for f, column in enumerate(columns)], outcome, regression, categorical)
 
 
 def _is_blank(column: Column) -> bool:

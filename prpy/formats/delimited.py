@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
 
-from prpy.formats.cells import NO_NUMBER, cleaned, marks_shown, mostly_numbers
+from prpy.formats.cells import NO_NUMBER, cleaned, is_number, marks_shown, mostly_numbers
 from prpy.formats.columns import Coded, Column, Table, Wishes, transposed, typed_table
 from prpy.formats.layout import Layout, Row, body, find_layout, opening_rows
 
@@ -73,12 +73,24 @@ def _with_dialect(raw: bytes, delimiter: str | None) -> _Text:
     if dialect is None and sample and not delimiter:
         raise ValueError("it is unclear what separates its cells. Say so, as in delimiter=';'")
     quote = "'" if dialect and dialect.quotechar == "'" else '"'
-    return _Text(raw, delimiter or (dialect and dialect.delimiter) or _NO_DELIMITER, quote)
+    delimiter = delimiter or (dialect and dialect.delimiter) or _NO_DELIMITER
+    if delimiter == " " and _has_aligned_phrases(sample):
+        return _Text(re.sub(rb"(?<=\S)[ \t]{2,}(?=\S)", b"\t", raw), "\t", quote)
+    return _Text(raw, delimiter, quote)
+
+
+def _has_aligned_phrases(sample: list[str]) -> bool:
+    """Whether only gaps of several spaces separate the cells, some of which hold several words."""
+    rows = [re.split(r"\s{2,}", line.strip()) for line in sample]
+    rows = list(dropwhile(lambda row: len(row) == 1, rows))
+    phrases = [cell.split() for row in rows for cell in row if " " in cell]
+    splits_numbers = any(is_number(words[0]) or (is_number(words[-1]) and not words[-1].isdigit()) for words in phrases)
+    return len(set(map(len, rows))) == 1 and bool(phrases) and not splits_numbers
 
 
 def read_delimited(raw: bytes, wishes: Wishes, delimiter: str | None) -> Table:
     """The table in a text of UTF-8."""
-    text = _with_dialect(raw, delimiter)
+    text = _with_dialect(raw.replace(b"\0", b""), delimiter)
     opening = opening_rows(text.rows())
     layout = find_layout(opening, wishes.names(), wishes.header, spaced=text.delimiter == " ")
     if len(raw) > _BULK_BYTES:
@@ -106,13 +118,13 @@ def _read_in_bulk(text: _Text, opening: list[Row], layout: Layout, wishes: Wishe
         quotechar=text.quote,
         skipinitialspace=True,
         names=range(width),
-        dtype={f: float if f in numeric else "category" for f in range(width)},
+        dtype={f: float if f in numeric else object for f in range(width)},
         decimal=wishes.decimal or ("," if "," in marks else "."),
         keep_default_na=False,
         na_values=dict.fromkeys(numeric, NO_NUMBER),
         **exact,
     )
-    columns = [series.to_numpy() if f in numeric else _coded(series.array) for f, series in frame.items()]
+    columns = [series.to_numpy() if f in numeric else _coded(*series.factorize()) for f, series in frame.items()]
     if not _is_regular(text, start, columns, layout.width):
         raise ValueError("some rows are blank or ragged")
     return typed_table(layout.names, columns[: layout.width], range(len(frame)), wishes, text.delimiter)
@@ -122,9 +134,10 @@ def _is_code(cell: Any) -> bool:
     return len(cell) > 1 and cell[0] == "0" and cell.isdigit()
 
 
-def _coded(categorical: Any) -> Coded:
-    distinct = Coded.of([*map(cleaned, categorical.categories.tolist()), *[""] * bool(categorical.isna().any())])
-    return Coded(distinct.values, distinct.codes[categorical.codes])
+def _coded(codes: Any, cells: Any) -> Coded:
+    """pandas gives a cell that it has made up the code -1."""
+    distinct = Coded.of([*map(cleaned, cells.tolist()), *[""] * bool((codes < 0).any())])
+    return Coded(distinct.values, distinct.codes[codes])
 
 
 def _empty(column: Column) -> Any:

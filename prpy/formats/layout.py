@@ -100,7 +100,7 @@ def _is_comment(cells: list[Cell]) -> bool:
 
 def _is_remark(cells: list[Cell]) -> bool:
     """A comment between rows of data. A category may begin with # too, but then the row goes on."""
-    return len(cells) == 1 and isinstance(cells[0], str) and cells[0].startswith("# ")
+    return len(cells) == 1 and isinstance(cells[0], str) and cells[0].startswith(("# ", "```"))
 
 
 def _uncommented(row: Row, width: int) -> Row:
@@ -166,8 +166,8 @@ def _is_header(first: list[Cell], columns: list[tuple[Cell, ...]], wanted: Seque
     if 2 * len(words) >= len(numeric) or not words:
         return bool(words)
     # Few words among numbers: either the columns are named by numbers, or this is data with a slip in it.
-    known_class = any(recurs[f] for f in range(len(first)) if f not in numeric)
-    return not known_class and (words[0] == 0 or words[-1] == len(first) - 1)
+    at_an_end = words[0] == 0 or words[-1] == len(first) - 1
+    return at_an_end and not recurs[-1] and not any(letter.isdigit() for f in words for letter in names[f])
 
 
 def _counts_columns(names: list[str]) -> bool:

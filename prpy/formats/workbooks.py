@@ -19,7 +19,8 @@ def read_workbook(path: Path, wishes: Wishes, sheet: str | None) -> Table:
         with CalamineWorkbook.from_path(path) as workbook:
             if sheet is not None and sheet not in workbook.sheet_names:
                 raise ValueError(f"there is no sheet {sheet!r}. There are {listing(workbook.sheet_names, 20)}")
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names if sheet is None else [sheet])
+            names = workbook.sheet_names if sheet is None else [sheet]
+            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             chosen = max(sheets, key=lambda found: found.height * found.width)
     except CalamineError as error:
         raise ValueError(f"it is no readable workbook ({error}). Save it again as .xlsx or .csv") from None
@@ -52,4 +53,4 @@ def read_arff(text: str, wishes: Wishes) -> Table:
             zip(content["attributes"], zip(*content["data"], strict=True), strict=True)
         )
     ]
-    return Table(names, columns, *outcome_column(wishes, names, len(names)))
+    return Table(names, columns, *outcome_column(wishes, names, len(names)), declared=range(len(names)))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from prpy.algebra.calls import Configurable
 from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import REQUIRED, key
-from prpy.interop.storable import field_names, record_types, routine_name, routines, stored_fields
+from prpy.algebra.options import REQUIRED
+from prpy.interop.storable import configured, field_names, record_types, routines, stored_fields
 from prpy.linalg.arrays import frozen
 
 
@@ -60,11 +60,14 @@ class Encoder:
         return {name: self.encode(value) for name, value in fields.items()}
 
     def _routine(self, routine: Configurable) -> dict[str, Any]:
-        options = self._fields({name: value for name, value in routine.options.items() if value is not REQUIRED})
-        name = routine_name(routine)
-        if name not in routines() or routines()[name].fn is not routine.fn:
-            raise TypeError(_not_ours(f"the routine {routine.__name__}"))
-        return {"routine": name, "options": options, "title": routine.title}
+        name, options = (
+            routine.__name__,
+            {own: value for own, value in routine.options.items() if value is not REQUIRED},
+        )
+        entry = {"routine": name, "options": self._fields(options), "title": routine.title}
+        if not (routine.__module__.startswith("prpy.") and name in routines()):
+            raise TypeError(_not_ours(f"the routine {name}"))
+        return entry
 
     def _record(self, record: Any) -> dict[str, Any]:
         if isinstance(record, Dataset):  # a deferred one becomes a plain one
@@ -131,11 +134,9 @@ class Decoder:
 
     def _routine(self, entry: dict[str, Any]) -> Configurable:
         if entry["routine"] not in routines():
-            raise UnknownName(f"the {entry['routine']}")
-        routine = routines()[entry["routine"]]
-        options = self._fields(entry["options"], routine.options, entry["routine"])
-        changed = {name: value for name, value in options.items() if key(value) != key(routine.options[name])}
-        return routine.with_options(**changed)._with(title=entry["title"])
+            raise UnknownName(f"the routine {entry['routine']!r}")
+        options = self._fields(entry["options"], routines()[entry["routine"]].options, entry["routine"])
+        return configured(entry["routine"], options)._with(title=entry["title"])
 
     def _record(self, entry: dict[str, Any]) -> Any:
         if len(record_types().get(entry["type"], ())) != 1:

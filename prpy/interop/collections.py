@@ -57,7 +57,7 @@ def _label_chunks(X: Any, labels: Any, count: int) -> list[Any]:
         labels = labels.to_dask_array(lengths=True)
     elif not is_dask(labels):
         objects = labelled_objects(labels, np.size(labels))
-        labels = da.from_array(decode(objects.nlab, objects.lablist), name=False)
+        labels = da.from_array(decode(objects.nlab, objects.lablist), chunks=1 << 18, name=False)
     lengths = tuple(X.map_partitions(len).compute()) if _is_frame(X) else X.chunks[0]
     labels = _in_whole_rows(labels).ravel()
     if len(labels) != sum(lengths):

@@ -10,17 +10,19 @@ from typing import Any
 
 from prpy.algebra.calls import Configurable
 from prpy.algebra.frozen import Copyable, lazy
-from prpy.algebra.mapping import Trained, Untrained
+from prpy.algebra.options import key
 
 
 def _is_ours(module: Any) -> bool:
     return isinstance(module, str) and module.startswith("prpy.")
 
 
-def _definitions() -> Iterator[Any]:
-    for name, module in list(sys.modules.items()):
-        if _is_ours(name):
-            yield from (value for value in list(vars(module).values()) if _is_ours(getattr(value, "__module__", None)))
+def _definitions() -> Iterator[tuple[str, Any]]:
+    """What prpy's modules define, each under its own name."""
+    for module in [module for name, module in list(sys.modules.items()) if _is_ours(name)]:
+        for name, value in list(vars(module).items()):
+            if isinstance(value, type | Configurable) and _is_ours(value.__module__) and value.__name__ == name:
+                yield name, value
 
 
 def is_record(kind: type) -> bool:
@@ -35,22 +37,23 @@ def is_record(kind: type) -> bool:
 def record_types() -> dict[str, list[type]]:
     """prpy's record types by name. Only a name that has one type can be stored."""
     found: dict[str, list[type]] = {}
-    for kind in dict.fromkeys(value for value in _definitions() if isinstance(value, type) and is_record(value)):
+    for kind in dict.fromkeys(value for _, value in _definitions() if isinstance(value, type) and is_record(value)):
         found.setdefault(kind.__name__, []).append(kind)
     return found
-
-
-def routine_name(routine: Configurable) -> str:
-    """Its kind and its name: `pcam` is trainable, but with n=0 a sink."""
-    kind = "trainable" if isinstance(routine, Untrained) else "fixed" if isinstance(routine, Trained) else "sink"
-    return f"{kind} {routine.__name__}"
 
 
 @cache
 def routines() -> dict[str, Configurable]:
     """prpy's routines by name, with their default options."""
-    found = (value for value in _definitions() if isinstance(value, Configurable))
-    return {routine_name(routine): type(routine)(routine.fn, routine.traits) for routine in found}
+    return {name: value for name, value in _definitions() if isinstance(value, Configurable)}
+
+
+def configured(name: str, options: dict[str, Any]) -> Configurable:
+    """What calling a routine with those options gives, which may be one of another kind: `pcam(0)` is a sink."""
+    routine = routines()[name]
+    return routine.with_options(
+        **{own: value for own, value in options.items() if key(value) != key(routine.options[own])}
+    )
 
 
 @cache

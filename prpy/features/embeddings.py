@@ -1,0 +1,143 @@
+"""Non-linear maps for looking at data. scikit-learn places the training objects; prpy places new ones among them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.mapping import Trained
+from prpy.algebra.options import Count, Positive
+from prpy.algebra.routines import trainable
+from prpy.algebra.seeds import Seed, generator
+from prpy.linalg.arrays import Matrix, by_rows, frozen, require_memory
+from prpy.linalg.proximities import proximities
+from prpy.linalg.spectra import oriented, spectrum
+
+__all__ = ["mds", "tsnem"]
+
+_NEIGHBOURS = 5
+_STEPS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding(Trained):
+    """The training objects' places in a map. A subclass says where new objects go."""
+
+    objects: Matrix | None  # None if the features are the distances to them
+    places: Matrix
+
+    def apply(self, X: Matrix) -> Matrix:
+        def fill(rows: Matrix, out: Matrix) -> None:
+            out[:] = self.place(rows if self.objects is None else proximities(rows, self.objects, "d", 1))
+
+        return by_rows(fill, X, self.places.shape[1], max(1, (1 << 18) * X.shape[1] // len(self.places)))
+
+    def place(self, distances: Matrix) -> Matrix:
+        """The places of objects at those distances from the training objects. A copy of one goes where that went."""
+        raise NotImplementedError
+
+    def _neighbours(self, distances: Matrix) -> tuple[Matrix, Matrix]:
+        """The places of each object's nearest training objects, the nearest first, and weights of 1 / distance**2."""
+        nearest = np.argpartition(distances, range(min(_NEIGHBOURS, len(self.places))), axis=1)[:, :_NEIGHBOURS]
+        near = np.take_along_axis(distances, nearest, axis=1)
+        return self.places[nearest], np.divide(near[:, :1], near, out=np.ones(near.shape), where=near > 0) ** 2
+
+
+def _weighted_means(places: Matrix, weights: Matrix) -> Matrix:
+    return np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), places)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourEmbedding(Embedding):
+    """A new object goes among its neighbours, but not into the gap between two clusters."""
+
+    def place(self, distances: Matrix) -> Matrix:
+        places, weights = self._neighbours(distances)
+        return _weighted_means(places, weights / (1 + ((places - places[:, :1]) ** 2).sum(axis=2)))
+
+
+@dataclass(frozen=True, eq=False)
+class StressEmbedding(Embedding):
+    """A new object starts among its neighbours, and moves by Guttman's steps to where its own stress is least."""
+
+    def place(self, distances: Matrix) -> Matrix:
+        places, new = _weighted_means(*self._neighbours(distances)), distances.min(axis=1) > 0
+        wanted, Y = distances[new], self.places
+        for _ in range(_STEPS if new.any() else 0):
+            actual = proximities(frozen(places[new]), Y, "d", 1)
+            ratios = np.divide(wanted, actual, out=np.zeros(actual.shape), where=actual > 0)
+            places[new] = (places[new] * ratios.sum(axis=1, keepdims=True) + (1 - ratios) @ Y) / len(Y)
+        return places
+
+
+def _require_objects(A: Dataset, n: int, who: str) -> None:
+    if len(A) <= n:
+        raise ValueError(f"{who} needs more than {n} objects for {n} dimensions, but this dataset has {len(A)}.")
+
+
+@trainable(role="transform")
+def tsnem(A: Dataset, n: Literal[1, 2, 3] = 2, perplexity: Positive = 30, seed: Seed = None) -> NeighbourEmbedding:
+    """t-SNE: a map in n dimensions that keeps neighbours together. Distances between its clusters mean little.
+
+    `W.places` holds the training objects' places; a new object goes beside its nearest neighbours among them.
+
+    Parameters
+    ----------
+    perplexity
+        About the number of neighbours that count. At most a third of the other objects do.
+
+    Examples
+    --------
+    >>> A = iris()[::5]
+    >>> (A * (A * tsnem(seed=1))).shape
+    (30, 2)
+    """
+    from sklearn.manifold import TSNE
+
+    _require_objects(A, n, "tsnem")
+    X = A.data - A.data[0]
+    if not X.any():
+        return NeighbourEmbedding(A.data, np.zeros((len(A), n)))
+    estimator = TSNE(
+        n,
+        perplexity=min(perplexity, max((len(A) - 1) / 3, 1)),
+        init="pca" if A.shape[1] >= n else "random",
+        random_state=int(generator(seed).integers(1 << 31)),
+    )
+    return NeighbourEmbedding(A.data, estimator.fit_transform(X / abs(X).max()).astype(float))  # it works in float32
+
+
+def _are_distances(X: Matrix) -> bool:
+    return X.shape[0] == X.shape[1] and not X.diagonal().any() and X.min() >= 0 and np.allclose(X, X.T, atol=0)
+
+
+@trainable(role="transform")
+def mds(A: Dataset, n: Count = 2, max_iter: Count = 300) -> StressEmbedding:
+    """Multi-dimensional scaling: places y in n dimensions with the least stress, the sum of (|y_i - y_j| - d_ij)**2.
+
+    The d_ij are Euclidean distances. If A is itself a matrix of distances (square, symmetric, with a zero diagonal)
+    they are its entries, and new objects are given by their distances to the training objects.
+    SMACOF starts from classical scaling, so nothing is random. `W.places` holds the training objects' places.
+
+    Examples
+    --------
+    >>> D = prdataset([[0, 3, 4], [3, 0, 5], [4, 5, 0]])
+    >>> (+distm(D * (D * mds))).round(6)[0]
+    array([ 0.,  9., 16.])
+    """
+    from sklearn.manifold import smacof
+
+    _require_objects(A, n, "mds")
+    require_memory(6 * len(A) ** 2, f"mds of {len(A):,} objects", "Train it on a sample: gendat(A, 2000)[0] * mds.")
+    objects = None if _are_distances(A.data) else A.data
+    D = A.data if objects is None else proximities(objects, objects, "d", 1)
+    unit = D.max()
+    if unit == 0:
+        return StressEmbedding(objects, np.zeros((len(A), n)))
+    D = (D + D.T) / (2 * unit)
+    products = D**2 - (D**2).mean(axis=0)
+    values, axes = spectrum((products.mean(axis=1, keepdims=True) - products) / 2)
+    start = oriented(axes[:, :n]) * np.sqrt(values[:n].clip(min=0))
+    places, _ = smacof(D, n_components=n, init=start, n_init=1, max_iter=max_iter, eps=1e-6, normalized_stress=False)
+    return StressEmbedding(objects, unit * places)
