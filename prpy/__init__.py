@@ -27,6 +27,7 @@ from prpy.classifiers.naive import naivebc
 from prpy.classifiers.neighbours import knnc, testk
 from prpy.classifiers.networks import bpxnc, lmnc, neurc
 from prpy.classifiers.perceptron import perlc
+from prpy.classifiers.radial import pksvc, rbsvc
 from prpy.classifiers.svm import libsvc, nusvc, svc
 from prpy.classifiers.thresholds import linearc, thresholdc
 from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
@@ -281,6 +282,7 @@ __all__ = [
     "pcldc",
     "perlc",
     "pinvr",
+    "pksvc",
     "plotc",
     "plotconf",
     "plotdg",
@@ -304,6 +306,7 @@ __all__ = [
     "quadrc",
     "randomforestc",
     "randreset",
+    "rbsvc",
     "reject",
     "rejectc",
     "ridger",

@@ -69,7 +69,7 @@ def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVectorCl
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
 def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Nu | None = None) -> SupportVectorClassifier:
-    """`svc` with nu in the place of C: at most that share of the objects is inside the margin, at least that many support it.
+    """`svc` with nu for C: at most that share of the objects is within the margin, and at least that share in support.
 
     Parameters
     ----------
@@ -95,14 +95,13 @@ def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Nu | None = None) -> SupportV
     else:
         wanted = np.where(nu > most, 0.999 * most, nu)
         if nu > most.min():
-            warn(
-                f"nusvc: nu can be at most twice the share of the smaller class, so it is lowered to {wanted.min():.3g}."
-            )
+            warn(f"nusvc: nu can be at most twice the smaller class's share, so it is lowered to {wanted.min():.3g}.")
     solution, used = _with_margins(X, space.kernel, signs, wanted, 0.999 * most)
     if solution.limited.any():
+        classes = listing(A.lablist[: len(signs)][solution.limited])
         warn(
-            f"nusvc: with {kernel} no nu leaves a margin between class {listing(A.lablist[: len(signs)][solution.limited])} "
-            "and the rest, so that machine gives all objects one value. Try another kernel, as in nusvc('r', 1)."
+            f"nusvc: with {kernel} no nu leaves a margin between class {classes} and the rest, "
+            "so that machine gives all objects one value. Try another kernel, as in nusvc('r', 1)."
         )
     elif nu is not None and (used > wanted).any():
         warn(f"nusvc: the classes overlap too much for nu = {nu:g}, so it is raised to {used.max():.3g}.")

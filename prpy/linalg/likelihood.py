@@ -82,7 +82,7 @@ class Likelihood:
         return self.design.total(tile)
 
     def sample(self, size: int) -> "Likelihood":
-        """An estimate from about that many objects, evenly spread over the rows. Small classes get more than their share."""
+        """An estimate from about that many evenly spaced objects. Small classes get more than their share."""
         counts = np.bincount(self.nlab, minlength=len(self.weights))
         quotas = np.minimum(counts, np.maximum(size * counts // counts.sum(), size // (2 * len(counts)) + 1))
         rows = np.empty(quotas.sum(), np.intp)

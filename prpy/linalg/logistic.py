@@ -1,7 +1,7 @@
 """Maximum likelihood for logistic models.
 
 Where the Hessian is cheap this is Newton's method. Where it is not, one Hessian serves for several steps, corrected by
-the changes in the gradient (limited-memory BFGS). With many objects, the start and the first Hessian come from a sample.
+the changes in the gradient (limited-memory BFGS). Of many objects, a sample gives the start and the first Hessian.
 """
 
 from typing import NamedTuple

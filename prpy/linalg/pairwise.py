@@ -1,4 +1,4 @@
-"""One against one: a two-class problem for each pair of classes i < j, and the confidences that follow from them all."""
+"""One against one: a two-class problem for each pair of classes i < j, and the confidences that follow from them."""
 
 import math
 from functools import lru_cache

@@ -22,7 +22,7 @@ _PATIENCE = 3000  # steps for each object, where a few usually do
 
 
 class Problems(NamedTuple):
-    """Two-class problems on the rows of one matrix, laid end to end: problem p has the entries starts[p]:starts[p + 1]."""
+    """Two-class problems on the rows of a matrix, end to end: problem p has the entries starts[p]:starts[p + 1]."""
 
     rows: Indices  # rising within each problem
     signs: Vector  # +1 for its first class, -1 for the other
@@ -43,18 +43,21 @@ class Solution(NamedTuple):
     limited: Mask  # the problems whose margin is too narrow for floating point to resolve
 
 
-def solve_c(X: Matrix, kernel: Kernel, problems: Problems, C: float) -> Solution:
-    """The C-SVMs. Where C is too large to compute with, it is lowered, and the problem is `limited` if that matters."""
+def solve_c(X: Matrix, kernel: Kernel, problems: Problems, C: float, goals: Vector | None = None) -> Solution:
+    """The C-SVMs. Where C is too large to compute with, it is lowered, and the problem is `limited` if that matters.
+
+    Each entry's output should lie beyond its goal, on the side of its sign. To classify, the goals are the signs.
+    """
     _, signs, starts = problems
     bounds = _RESOLUTION / np.maximum(_magnitudes(X, kernel), _RESOLUTION / C)
     state = _state(signs, bounds[problems.rows])
-    state[RESIDUAL] = signs
+    state[RESIDUAL] = goals = signs if goals is None else goals
     converged, biases, _ = _solve(X, kernel, problems, state, False, 0.0)
     limited = np.zeros(len(biases), np.bool_)
     if bounds.min() < 0.999 * C:
         alphas = abs(state[BETA])
         limited = np.logical_or.reduceat((alphas == bounds[problems.rows]) & (alphas < 0.999 * C), starts[:-1])
-    return Solution(state[BETA], signs - state[RESIDUAL] + problems.spread(biases), biases, converged, limited)
+    return Solution(state[BETA], goals - state[RESIDUAL] + problems.spread(biases), biases, converged, limited)
 
 
 def solve_nu(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector) -> Solution:
