@@ -15,16 +15,15 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.plotting.canvas import (
     Note,
     Panels,
-    add_legend,
     drawn,
     grid_shape,
     leave,
-    legend_below,
     mark_as_chart,
     name_axes,
     new_figure,
     panels,
 )
+from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.scatter import copy_objects, draw_objects, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed, views
 from prpy.plotting.styles import TINT, colour, entry, ink, line_look, literal
@@ -228,7 +227,7 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
     else:
         grid = panels(ax, count, grid_shape(count, 4)[1], (0, 0))
     draw_objects(grid[0], A, scale=0.5)
-    grid[0].locator_params(nbins=5)
+    grid[0].locator_params(nbins=6)
     name_axes(grid[0], A.features)
     grid[0].set_title(literal(A.name or "data"), fontsize="medium", y=1)
     lines = grid_lines(grid[0], A.shape[1], resolution)
@@ -239,5 +238,5 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
         copy_objects(grid[0], panel)
         draw_borders(panel, view, lines, True, color=ink(), linewidth=1.1)
         panel.set_title(title, fontsize="medium", y=1)
-    legend_below(grid, own_figure=ax is None)
+    legend_below(grid, grid[0], own_figure=ax is None)
     return grid

@@ -12,13 +12,12 @@ import numpy as np
 from prpy.algebra.features import Features
 from prpy.linalg.arrays import Labels
 from prpy.messages import counted
-from prpy.plotting.styles import literal, without_guard
+from prpy.plotting.styles import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Kind = Literal["objects", "targets", "border", "region", "values", "fit", "chart"]
-_MOST_ENTRIES = 40
 _ROW_HEIGHT = 0.04  # of a class under a curve, as a share of the axes
 
 
@@ -187,55 +186,3 @@ def arrange_rows(ax: "Axes") -> None:
         bottom = min(0, *(np.min(curve.get_ydata()) for curve in curves))
         ax.set_ylim(bottom - (top - bottom) * below / (1 - below), top)
         ax.set_yticks([tick for tick in AutoLocator().tick_values(bottom, top) if bottom <= tick <= top])
-
-
-def add_legend(ax: "Axes", **options: Any) -> None:
-    """A legend of all that has a label. It stands beside a plot that has the figure to itself, so it hides nothing."""
-    from matplotlib.lines import Line2D
-
-    handles, labels = ax.get_legend_handles_labels()
-    entries = list(dict(zip(labels, handles, strict=True)).items())
-    if len(entries) > _MOST_ENTRIES:  # the classifiers come last, so it is the middle that goes
-        entries[_MOST_ENTRIES - 6 : -5] = [(f"({len(entries) - _MOST_ENTRIES + 1} more)", Line2D([], [], ls="none"))]
-    if not entries:
-        return
-    title = (old := ax.get_legend()) and old.get_title().get_text()
-    style: dict[str, Any] = {"fontsize": "small", "framealpha": 0.85, "ncols": math.ceil(len(entries) / 8)}
-    figure: Any = ax.figure.figure
-    if beside := len(figure.axes) == 1 and figure.get_layout_engine() and not options:
-        style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-        style |= {"fontsize": "small" if len(entries) > 12 else None, "ncols": math.ceil(len(entries) / 20)}
-    areas = [points.get_sizes()[0] for points in drawn(ax, "objects")]
-    style["markerscale"] = np.sqrt(max(30 / min(areas, default=30), 1))  # however small the points of a crowd are
-    if ax.name == "3d":  # the cube leaves the corners free, and its third axis stands on the right
-        style |= {"loc": "upper center", "bbox_to_anchor": (0, 1)}
-    legend = ax.legend(
-        [handle for _, handle in entries], [label for label, _ in entries], title=title or None, **style | options
-    )
-    for text in legend.get_texts():
-        text.set_text(without_guard(text.get_text()))
-    if beside and hasattr(figure, "legend_room"):
-        room = legend.get_window_extent().width / figure.dpi
-        figure.set_figwidth(figure.get_figwidth() + room - figure.legend_room)
-        figure.legend_room = room
-
-
-def legend_below(grid: Panels, own_figure: bool) -> None:
-    """The first panel's legend, centred under all the panels if the figure is theirs alone."""
-    if not own_figure:
-        return add_legend(grid[0])
-    figure = grid.figure
-    longest = max(map(len, grid[0].get_legend_handles_labels()[1]), default=0)
-    columns = max(int(figure.get_figwidth() / (0.65 + 0.085 * longest)), 1)
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": figure.transFigure}
-    add_legend(grid[0], ncols=columns, frameon=False, borderaxespad=0.1, fontsize=None, **place)
-    if legend := grid[0].get_legend():  # make the figure taller by the legend, and leave the panels as they are
-        legend.set_in_layout(False)
-        extra = 0.08 + 0.21 * math.ceil(len(legend.get_texts()) / columns)
-        share = extra / (figure.get_figheight() + extra)
-        figure.set_figheight(figure.get_figheight() + extra)
-        if engine := figure.get_layout_engine():
-            return engine.set(rect=(0, share, 1, 1 - share))
-        for ax in grid:
-            x, y, width, height = ax.get_position().bounds
-            ax.set_position((x, share + y * (1 - share), width, height * (1 - share)))

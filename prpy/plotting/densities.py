@@ -14,18 +14,17 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.plotting.canvas import (
     Note,
     Panels,
-    add_legend,
     arrange_rows,
     drawn,
     grid_shape,
     leave,
-    legend_below,
     mark_as_chart,
     name_axes,
     name_axis,
     panels,
     space_axes,
 )
+from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.scatter import class_samples, draw_histograms, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed
 from prpy.plotting.styles import COLOURS, TINT, colour, entry, line_style
@@ -143,10 +142,8 @@ def plotm(
     if len(grid) == 1:
         ax.set_ylabel(quantity if ax.get_ylabel() in ("", quantity) else "output")
         arrange_rows(ax)
-    if legend:
-        add_legend(ax)
-    if legend and len(grid) == 2 and standard:  # these contours lie too close together to carry their numbers
-        ax.get_legend().set_title(f"contours: {', '.join(map(str, _CONFIDENCES))}")
+    if legend:  # the standard contours lie too close together to carry their numbers
+        add_legend(ax, f"contours: {', '.join(map(str, _CONFIDENCES))}" if standard and len(grid) == 2 else None)
     return ax
 
 
@@ -195,7 +192,7 @@ def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> Panels:
         panel.set(yticks=[], ylim=(0, None), ylabel="" if f % columns else "density")
         name_axis(panel.xaxis, A.features, f)
         mark_as_chart(panel)
-    legend_below(grid, own_figure=ax is None)
+    legend_below(grid, grid[0], own_figure=ax is None)
     if count < A.shape[1] and ax is None:
         grid.figure.suptitle(f"The first {count} of {A.shape[1]} features")
     return grid

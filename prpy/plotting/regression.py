@@ -7,7 +7,8 @@ from prpy.algebra.mapping import Mapping
 from prpy.algebra.options import Positive
 from prpy.algebra.routines import sink
 from prpy.algebra.training import with_targets
-from prpy.plotting.canvas import Note, add_legend, drawn, leave, name_axes, space_axes
+from prpy.plotting.canvas import Note, drawn, leave, name_axes, space_axes
+from prpy.plotting.legends import add_legend
 from prpy.plotting.scatter import require_objects
 from prpy.plotting.space import Resolution, grid_lines, placed
 from prpy.plotting.styles import line_look, point_style
@@ -46,7 +47,12 @@ def scatterr(A: Dataset, ax: Any = None) -> Any:
 
 @sink(takes=Mapping)
 def plotr(
-    W: Any, style: str | None = None, linewidth: Positive = 1.6, resolution: Resolution = 200, ax: Any = None
+    W: Any,
+    style: str | None = None,
+    linewidth: Positive = 1.6,
+    legend: bool = True,
+    resolution: Resolution = 200,
+    ax: Any = None,
 ) -> Any:
     """Draw a regressor's predictions over the current `scatterr` plot: a curve for one feature, contours for two.
 
@@ -80,5 +86,6 @@ def plotr(
         low, high, room = targets.min(), targets.max(), 0.4 * (targets.max() - targets.min()) or 1
         if ax.get_autoscaley_on():
             ax.set_ylim(max(ax.get_ylim()[0], low - room), min(ax.get_ylim()[1], high + room), auto=True)
-    add_legend(ax)
+    if legend:
+        add_legend(ax)
     return ax

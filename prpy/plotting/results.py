@@ -13,7 +13,8 @@ from prpy.evaluation.results import Comparison, Estimate
 from prpy.evaluation.search import Ranking
 from prpy.linalg.arrays import Vector
 from prpy.messages import counted
-from prpy.plotting.canvas import add_legend, chart_axes, current_axes, drawn
+from prpy.plotting.canvas import chart_axes, current_axes, drawn
+from prpy.plotting.legends import add_legend
 from prpy.plotting.styles import NEUTRAL, TINT, colour, distinct, entry, ink, literal, marker
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["plote"]
 
 _SIZE = (5.8, 3.9)
+_MEASURES = {"error": "Error", "mse": "Mean squared error", "mad": "Mean absolute error"}
 _KEYS: dict[str, dict[str, Any]] = {
     "on the training set": {"linestyle": "--", "linewidth": 1.1},
     "retrained": {"marker": "v", "linestyle": "none"},
@@ -120,10 +122,12 @@ def _draw_bars(result: Comparison, ax: Any) -> "Axes":
 
 def _measure_label(result: Comparison) -> str:
     known = np.isfinite([estimate.interval for estimate in result]).any()
-    return literal(result.measure[:1].upper() + result.measure[1:] + ", with 95 % interval" * bool(known))
+    return literal(_MEASURES.get(result.measure, result.measure) + ", with 95 % interval" * bool(known))
 
 
-def _draw_against(result: Comparison, xvalues: Sequence[float], xlabel: str, label: str | None, log: bool | None, ax: Any) -> "Axes":
+def _draw_against(
+    result: Comparison, xvalues: Sequence[float], xlabel: str, label: str | None, log: bool | None, ax: Any
+) -> "Axes":
     if len(xvalues) != len(result):
         raise ValueError(
             f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}."

@@ -12,19 +12,18 @@ from prpy.linalg.arrays import Indices, Vector
 from prpy.plotting.canvas import (
     Note,
     Panels,
-    add_legend,
     arrange_rows,
     drawn,
     feature_name,
     grid_shape,
     leave,
-    legend_below,
     mark_as_chart,
     name_axes,
     name_axis,
     panels,
     space_axes,
 )
+from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.styles import colour, entry, literal, point_style
 
 if TYPE_CHECKING:
@@ -122,7 +121,7 @@ def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:
         cell.tick_params(labelsize="small")
         cell.label_outer()
     if legend:
-        legend_below(Panels([grid[1], *grid]), own_figure=ax is None)
+        legend_below(grid, grid[1], own_figure=ax is None)
     if k < A.shape[1] and ax is None:
         grid.figure.suptitle(f"The first {k} of {A.shape[1]} features")
     return grid

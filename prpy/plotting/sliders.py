@@ -1,6 +1,7 @@
 """Sliders that retrain a classifier and redraw it."""
 
 import io
+import textwrap
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
@@ -13,6 +14,7 @@ from prpy.evaluation.measures import testc
 from prpy.evaluation.regression import testr
 from prpy.formats.markup import block, literal
 from prpy.messages import collected_warnings
+from prpy.plotting import styles
 from prpy.plotting.boundaries import plane_data, plotc
 from prpy.plotting.regression import plotr, scatterr
 from prpy.plotting.scatter import scatterd
@@ -37,7 +39,7 @@ def _control(name: str, values: Any) -> Any:
             low, high = np.log10([low, high])
             return widgets.FloatLogSlider(10 ** ((low + high) / 2), min=low, max=high, step=0.05, description=name)
         size = step[0] if step else (high - low) / 50
-        return widgets.FloatSlider(low, min=low, max=high, step=size, readout_format=".3g", description=name)
+        return widgets.FloatSlider(low, min=low, max=high, step=size, readout_format=".5g", description=name)
     choices = np.asarray(values).tolist() if isinstance(values, np.ndarray) else values
     if not isinstance(choices, list | tuple | range) or not choices:
         raise TypeError(
@@ -47,18 +49,28 @@ def _control(name: str, values: Any) -> Any:
     return kind(options=[(f"{c:.4g}" if isinstance(c, float) else str(c), c) for c in choices], description=name)
 
 
+def _value(control: Any) -> Any:
+    """0.4, not 0.4000000000000001; and from a logarithmic slider just the three digits that it shows."""
+    digits = 3 if hasattr(control, "base") else 12
+    return (
+        float(f"{control.value:.{digits}g}")
+        if hasattr(control, "step") and type(control.value) is float
+        else control.value
+    )
+
+
 def _picture_and_errors(A: Dataset, U: Any, test: Any) -> tuple[bytes, str]:
     from matplotlib.figure import Figure  # not pyplot's, which a notebook would show a second time
 
     W = U if isinstance(U := as_mapping(U), Trained) else U.pipe(A)
-    ax = Figure((6.4, 4.4), dpi=100, layout="constrained").add_subplot()
+    ax = Figure((6.4, 4.6), layout="constrained").add_subplot()
+    several = bool(W.pipe(A.sample()).members)
     if W.role == "regressor":
-        plotr(W, ax=scatterr(A, ax=ax))
+        plotr(W, legend=several, ax=scatterr(A, ax=ax))
     else:
-        plotc(W, fill=not W.pipe(A.sample()).members, ax=scatterd(A, ax=ax))
-    ax.set_position((0.11, 0.12, 0.6, 0.85))  # or it would jump about with the length of the legend
-    if legend := ax.get_legend():
-        legend.set_in_layout(False)
+        plotc(W, fill=not several, legend=several, ax=scatterd(A, ax=ax))
+    # In the legend, the name would make the plot jump about as its length changes.
+    ax.set_title("" if several else styles.literal(textwrap.shorten(W.name, 70)), fontsize="medium")
     picture = io.BytesIO()
     ax.figure.figure.savefig(picture, format="png", dpi=100)
     measure = testr if W.role == "regressor" else testc
@@ -94,7 +106,7 @@ def explore(A: Any, recipe: Callable[..., Any], /, test: Any = None, **ranges: A
     def redraw(change: Any = None) -> None:
         with collected_warnings() as warnings:
             try:
-                U = recipe(**{name: control.value for name, control in controls.items()})
+                U = recipe(**{name: _value(control) for name, control in controls.items()})
                 image.value, text = _picture_and_errors(A, U, test)
             except Exception as error:
                 if change is None:

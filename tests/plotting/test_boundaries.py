@@ -221,6 +221,16 @@ def test_surfaces_show_the_data_and_then_each_classifier_with_its_error():
         np.testing.assert_array_equal(panel.collections[0].get_offsets(), A.data)
 
 
+@pytest.mark.parametrize("draw", [lambda A: surfaces(A[:, :2], ldc), plotf, scatterd, lambda A: scatterd(A, 2)])
+def test_the_legend_is_inside_the_picture_also_as_a_notebook_crops_it(draw):
+    figure = draw(iris()).figure
+    figure.canvas.draw()
+    [box] = [found.get_window_extent() for found in figure.legends or [figure.axes[0].get_legend()]]
+    for picture in (figure.bbox, figure.get_tightbbox().transformed(figure.dpi_scale_trans)):
+        assert all(picture.padded(1).contains(*corner) for corner in box.corners())
+    assert not box.count_overlaps([ax.bbox for ax in figure.axes])
+
+
 def test_surfaces_divide_the_axes_that_they_are_given():
     figure, (_, right) = plt.subplots(1, 2)
     assert all(ax.figure is figure and ax.get_position().x0 > 0.5 for ax in surfaces(gendatb(), [ldc, qdc], ax=right))
