@@ -15,7 +15,7 @@ from prpy.algebra.routines import sink, trainable
 from prpy.algebra.training import training_set
 from prpy.evaluation.measures import testc
 from prpy.linalg.arrays import Indices, Matrix, by_rows, require_memory
-from prpy.linalg.neighbours import Metric, Search
+from prpy.linalg.neighbours import Metric, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.linalg.votes import MOST_PROBES, best_k, best_k_without_each, share_nearness, share_votes
 from prpy.messages import counted
@@ -46,13 +46,11 @@ class NeighbourVotes(NeighbourRule):
 
     def apply(self, X: Matrix | None) -> Matrix:
         """Without X: for each training object, by the others."""
-        out = self._room_for(len(self.data if X is None else X))
+        count = len(self.data if X is None else X)
+        require_memory(count * self.classes, f"A result of {count:,} by {self.classes:,}")
+        out = np.empty((count, self.classes))
         self.search.collect(lambda queries, found: share_votes(queries, found.rows, self.nlab, out), self.k, X)
         return out
-
-    def _room_for(self, count: int) -> Matrix:
-        require_memory(count * self.classes, f"A result of {count:,} by {self.classes:,}")
-        return np.empty((count, self.classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +78,7 @@ class NearestMembers(NeighbourVotes):
         return out
 
     def _distances(self, X: Matrix) -> Matrix:
-        D = self._room_for(len(X))
-        for j, (_, search) in enumerate(self.searches):
-            D[:, j] = search.radii(1, X)
-        return D
+        return least_distances([search for _, search in self.searches], X)
 
     def _shares(self, D: Matrix) -> Matrix:
         return by_rows(share_nearness, D if self.metric == "euclidean" else D * D, D.shape[1])

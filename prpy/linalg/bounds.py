@@ -28,7 +28,7 @@ class LowerBounds:
         self.terms = np.empty((len(Y), Y.shape[1] + 2), np.float32)
         in_threads(
             lambda run: _fill_terms(Y, self.owners[run], self.centre, self.unit, False, self.terms[run]),
-            tiles(*Y.shape, 1 << 18),
+            tiles(len(Y), Y.shape[1], 1 << 18),
         )
 
     def by_tiles(self, X: Matrix) -> Iterator[tuple[Indices, NDArray[np.float32]]]:

@@ -234,6 +234,45 @@ def walk_tree(
             _offer(measured, 0, owners, ~links[node, 0] * width, width, distances, rows, i)
 
 
+@kernel(inline=True, borrow=True)
+def _between_boxes(boxes: Matrix, node: int, others: Matrix, other: int, norm: int) -> float:
+    distance = 0.0
+    for f in range(boxes.shape[1]):
+        gap = max(boxes[node, f, 0] - others[other, f, 1], others[other, f, 0] - boxes[node, f, 1], 0.0)
+        distance = _with_gap(distance, gap, norm)
+    return distance
+
+
+@kernel
+def walk_together(
+    queries: Matrix, hulls: Matrix, Y: Matrix, links: Indices, boxes: Matrix, owners: Indices, norm: int, least: Indices
+) -> None:
+    """Lower the `least` distances, held as their bits, for whole blocks of queries that each lie in a small hull."""
+    width = queries.shape[2]
+    measured, waiting = np.empty(width), np.empty(len(links), np.intp)
+    for b in range(len(queries)):
+        waiting[0], depth, reach = 0, 1, np.inf
+        while depth:
+            depth -= 1
+            child = links[waiting[depth], 0]
+            if _between_boxes(boxes, waiting[depth], hulls, b, norm) >= reach:
+                continue
+            if child >= 0:
+                swap = _between_boxes(boxes, child + 1, hulls, b, norm) < _between_boxes(boxes, child, hulls, b, norm)
+                waiting[depth], waiting[depth + 1], depth = child + 1 - swap, child + swap, depth + 2
+                continue
+            for place in range(~child * width, (~child + 1) * width):
+                if owners[place] == NOBODY:
+                    break
+                if _box_distance(Y, owners[place], hulls, b, norm) < reach:
+                    _measure_block(Y, owners[place], queries, b, norm, measured)
+                    top = 0
+                    for n in range(width):
+                        least[b, n] = min(least[b, n], np.float64(measured[n]).view(np.int64))
+                        top = max(top, least[b, n])
+                    reach = np.int64(top).view(np.float64)
+
+
 @kernel
 def drop_own(own: Indices, distances: Matrix, rows: Indices, fewer_distances: Matrix, fewer_rows: Indices) -> None:
     """Copy shortlist i without the row `own[i]`; or without its last, if copies of that row have crowded it out."""

@@ -8,7 +8,7 @@ It takes one of four routes, by the sizes alone, and all four give the same answ
 - else a scan of all the objects.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import call
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
@@ -47,6 +47,34 @@ def nearest(Y: Matrix, k: int = 1, X: Matrix | None = None, metric: Metric = "eu
            [0, 1]])
     """
     return Search(Y, metric).nearest(k, X)
+
+
+def least_distances(searches: Sequence["Search"], X: Matrix) -> Matrix:
+    """For each row of X, the distance to the nearest object of each search. They have one metric."""
+    require_memory(len(X) * len(searches), f"A result of {len(X):,} by {len(searches):,}")
+    out, objects = np.empty((len(X), len(searches))), sum(len(search.Y) for search in searches)
+    dense = X.shape[1] <= 4 and len(X) >= max(2048, 2 ** X.shape[1] * objects / len(searches))
+    if not dense or searches[0].metric == "cosine":
+        for j, search in enumerate(searches):
+            out[:, j] = search.radii(1, X)
+        return out
+    # The queries lie so densely that those in one leaf of their own tree have nearly the same candidates.
+    steps = [partial(kd_tree, frozen(X)), *(partial(search.prepared, kd_tree) for search in searches)]
+    packets, *trees = in_threads(call, steps)
+    hulls, queries = packets.boxes[packets.links[:, 0] < 0], packets.owners.reshape(len(packets.blocks), -1)
+
+    def walk(run: slice) -> None:
+        real = queries[run] != loops.NOBODY
+        least = np.tile(np.where(real, np.inf, 0.0), (len(searches), 1, 1))
+        for search, tree, bits in zip(searches, trees, least.view(np.intp), strict=True):
+            checkpoint()
+            loops.walk_together(
+                packets.blocks[run], hulls[run], search.Y, tree.links, tree.boxes, tree.owners, search.norm, bits
+            )
+        out[queries[run][real]] = least.reshape(len(searches), -1).T.compress(real.ravel(), axis=0)
+
+    in_threads(walk, tiles(len(hulls), 1, 128))
+    return out
 
 
 def probe_rows(count: int, most: int) -> Indices:
@@ -106,7 +134,8 @@ class Search:
     def _points(self, X: Matrix) -> Matrix:
         return frozen(_directions(X) if self.metric == "cosine" else X)
 
-    def _prepared(self, make: Callable[[Matrix], Any]) -> Any:
+    def prepared(self, make: Callable[[Matrix], Any]) -> Any:
+        """`make(Y)`, made once."""
         if make not in self._made:
             self._made[make] = make(self.Y)
         return self._made[make]
@@ -118,9 +147,9 @@ class Search:
             return []
         route, make, size = self._route(k)
         if make is kd_tree and len(X) > size:
-            made, order = in_threads(call, [partial(self._prepared, make), partial(spatial_order, X)])
+            made, order = in_threads(call, [partial(self.prepared, make), partial(spatial_order, X)])
         else:
-            made, order = self._prepared(make), None
+            made, order = self.prepared(make), None
 
         def search(tile: slice) -> Result:
             queries = names[tile] if order is None else names[order[tile]]
@@ -182,7 +211,7 @@ class Search:
         found = self._measure_lowest(X, bounds, k, lowest)
         full = np.flatnonzero(lowest.rows[:, -1] != loops.NOBODY)
         if len(full):
-            found.distances[full], found.rows[full] = self._scan(frozen(X[full]), self._prepared(_blocks), k)
+            found.distances[full], found.rows[full] = self._scan(frozen(X[full]), self.prepared(_blocks), k)
         return found
 
     def _measure_lowest(self, X: Matrix, bounds: LowerBounds, k: int, lowest: Neighbours) -> Neighbours:

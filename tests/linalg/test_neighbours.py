@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from prpy.linalg.neighbours import Search, nearest
+from prpy.linalg.neighbours import Search, least_distances, nearest
 
 ROUTES = {"_walk": (1500, 3, 5), "_screen": (700, 20, 5), "_sort": (300, 4, 120), "_scan": (150, 7, 4)}
 
@@ -78,6 +78,14 @@ def test_cosine_distances_are_scipys(route):
     found, D = nearest(Y, k, X, "cosine"), cdist(X, Y, "cosine")
     np.testing.assert_array_equal(found.rows, D.argsort(axis=1)[:, :k])
     np.testing.assert_allclose(found.distances, np.sort(D, axis=1)[:, :k], atol=1e-14)
+
+
+@pytest.mark.parametrize("kind", HARD_DATA)
+def test_least_distances_of_many_queries_at_once_are_exact(kind):
+    X, *sets = np.split(HARD_DATA[kind](np.random.default_rng(7), (2500, 3)), [2100, 2101, 2130])
+    for metric in ("euclidean", "cityblock", "chebyshev"):
+        expected = np.column_stack([all_distances(X, Y, metric).min(axis=1) for Y in sets])
+        np.testing.assert_array_equal(least_distances([Search(Y, metric) for Y in sets], X), expected)
 
 
 def test_a_row_of_zeros_is_square_to_every_direction_and_multiples_tie():
