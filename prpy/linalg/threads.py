@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -99,6 +99,21 @@ class _Job(Generic[Item, Result]):
 
 
 _current_job: ContextVar[_Job[Any, Any] | None] = ContextVar("job", default=None)
+
+
+@contextmanager
+def full_blas() -> Iterator[None]:
+    """Give BLAS its threads back, for foreign code that does not use the pool. Inside the pool the cores are busy."""
+    lent = _current_job.get() is None
+    with single_blas.lock:
+        if lent and single_blas.holders:
+            single_blas.limit.restore_original_limits()
+    try:
+        yield
+    finally:
+        with single_blas.lock:
+            if lent and single_blas.holders:
+                _blas_libraries().limit(limits=1)
 
 
 def checkpoint() -> None:
