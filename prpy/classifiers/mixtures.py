@@ -18,7 +18,7 @@ from prpy.classifiers.gaussian import Dimension, Gaussians, check_regularisation
 from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.em import Components, expectation_maximisation
 from prpy.linalg.kmeans import k_means
-from prpy.linalg.scatter import feature_scatters
+from prpy.linalg.products import gram
 from prpy.linalg.scores import log_sums
 from prpy.linalg.spectra import inverse_root
 from prpy.linalg.threads import in_threads
@@ -81,20 +81,31 @@ def _component_counts(who: str, A: Dataset, n: int | Sequence[int] | None) -> li
     return counts
 
 
+def _typical_covariance(offsets: Matrix, variances: Vector) -> Matrix:
+    """That within the clusters, with weaker correlations for few objects. `variances` fill in where there is none."""
+    m, k = offsets.shape
+    typical = gram(offsets) / m
+    own = np.where(typical.diagonal() > 1e-20 * variances, typical.diagonal(), variances)
+    typical *= max(1 - 0.1 * k / m, 0)
+    np.fill_diagonal(typical, own)
+    return typical
+
+
 def _fitted(
     X: Matrix, n: int, regulariser: Regulariser, variances: Vector, filler: Matrix | float, seed: int
 ) -> tuple[Components, bool]:
-    """One class's mixture. `variances` serve for the features in which its clusters have no spread."""
-    clusters, centres, _ = k_means(X, n, 2, 20, generator(seed))
-    within = feature_scatters(frozen(X), frozen(clusters), frozen(centres)).sum(axis=0) / len(X)
-    typical = np.where(within > 1e-20 * variances, within, variances)
-    floor = np.diag(np.where(X.min(axis=0) < X.max(axis=0), _FLOOR * typical, typical)) + filler
+    """One class's mixture, and whether it converged."""
+    clusters, centres, _ = k_means(X, n, starts=2, max_iter=20, rng=generator(seed))
+    typical = _typical_covariance(X - centres[clusters], variances)
+    scales = typical.diagonal()
+    floor = np.diag(np.where((X[0] != X).any(axis=0), _FLOOR * scales, scales)) + filler
 
     def estimate(scatter: Matrix, count: float) -> Whitener:
         """Typical objects keep a component from collapsing onto too few objects, or onto one value of a feature."""
-        total = max(count, 2 * len(typical))
-        added = total - count + (scatter.diagonal() <= _FLOOR * count * typical)
-        return regulariser.fit((scatter + np.diag(added * typical)) / total + floor).whitener
+        added = max(2 * len(scales) - count, 0)
+        collapsed = scatter.diagonal() <= _FLOOR * count * scales
+        scatter = scatter + added * typical + np.diag(max(1 - added, 0) * collapsed * scales)
+        return regulariser.fit(scatter / (count + added) + floor).whitener
 
     return expectation_maximisation(X, clusters, centres, estimate)
 
@@ -152,7 +163,7 @@ def mogc(
     """Mixture of Gaussians classifier: each class's density is a weighted sum of n normal densities.
 
     They are fitted by EM from a k-means start. With n = 1 it is `qdc`. So that it cannot collapse, a component with
-    fewer than twice as many objects as features makes up that number with objects of the class's typical variances;
+    fewer than twice as many objects as features makes up that number with objects of the class's typical covariance;
     and a feature that is constant in a component gets the scatter of one such object.
     `W.components` has their `means`, `covs` and `priors`, class after class, and `W.n` counts them.
 

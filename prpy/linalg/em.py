@@ -1,6 +1,7 @@
 """Expectation maximisation for a mixture of normal densities."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -38,13 +39,15 @@ def expectation_maximisation(
     runs = Blocks(tiles(m, n * (d + 1), _STRIP_CELLS, least=max(256, 2 * d)))
     strips = runs.keep(lambda rows: (_augmented_columns(X[rows], origin), clusters[rows]))
     means = centres - origin
-    mixture, likelihood = _maximised(means, strips.total(partial(_hard_moments, means)), estimate), -np.inf
+    mixture = _maximised(means, strips.total(partial(_hard_moments, means)), estimate)
+    recent: deque[float] = deque(maxlen=8)  # an estimator that repairs covariances can make EM go round in a circle
     for _ in range(_MOST_STEPS):
         checkpoint()
         moments = strips.total(partial(_soft_moments, mixture.means, *_densities(mixture)))
-        mixture, previous, likelihood = _maximised(mixture.means, moments, estimate), likelihood, moments[-1] / m
-        if converged := abs(likelihood - previous) < _TOLERANCE:
+        mixture, likelihood = _maximised(mixture.means, moments, estimate), float(moments[-1]) / m
+        if converged := any(abs(likelihood - earlier) < _TOLERANCE for earlier in recent):
             break
+        recent.append(likelihood)
     return mixture._replace(means=mixture.means + origin), converged
 
 
