@@ -1,18 +1,19 @@
 """Regressors that are weighted sums of kernels, one on each training object."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
-from prpy.algebra.mapping import Trained, Untrained
+from prpy.algebra.frozen import lazy
+from prpy.algebra.mapping import Trained
 from prpy.algebra.options import NotNegative, Positive
-from prpy.algebra.routines import trainable
-from prpy.features.proximity import Kind, letter, proxm
-from prpy.linalg.arrays import Matrix, Vector, is_finite, require_memory
-from prpy.linalg.proximities import proximities
-from prpy.linalg.threads import in_threads, tiles
+from prpy.algebra.routines import Routine, trainable
+from prpy.features.proximity import Kind, Proxm, feature_factors, kernel_shorthand, letter, proxm
+from prpy.linalg.arrays import Matrix, Vector, frozen, is_finite, require_memory
+from prpy.linalg.proximities import Kernel, KernelSums, proximities
+from prpy.linalg.svm import on_all_rows, solve_c
 from prpy.messages import warn
 from prpy.regression.linear import LinearFit, penalised_plane, targets_of
 
@@ -26,35 +27,29 @@ class KernelFit(Trained):
     """The kernel between (x - centre) * scales and each of `objects`, times `weights`, plus `offset`."""
 
     objects: Matrix  # a last column beyond the features is matched with a constant 1
-    kind: str
-    p: float
+    kernel: Kernel
     weights: Vector
     offset: float = 0.0
     centre: Vector | float = 0.0
     scales: Vector | float = 1.0
 
+    @lazy
+    def _sums(self) -> KernelSums:
+        return KernelSums(self.kernel, self.objects, self.kernel.sign * self.weights[:, None])  # it turns the sign back
+
     def apply(self, X: Matrix) -> Matrix:
-        (m, k), (n, width) = X.shape, self.objects.shape
-
-        def predict(rows: slice) -> Vector:
-            points = np.ones((rows.stop - rows.start, width))
-            points[:, :k] = (X[rows] - self.centre) * self.scales
-            return proximities(points, self.objects, self.kind, self.p) @ self.weights + self.offset
-
-        return np.concatenate(in_threads(predict, tiles(m, n + k, 1 << 18, least=256)))[:, None]
+        points = np.ones((len(X), self.objects.shape[1]))
+        points[:, : X.shape[1]] = (X - self.centre) * self.scales
+        return self._sums(points) + self.offset
 
 
-def _kernel_matrix(who: str, X: Matrix, kind: str, p: float, copies: int) -> Matrix:
-    require_memory(copies * len(X) ** 2, f"{who} on {len(X):,} objects", "Draw fewer with gendat, or use knnr.")
+def _kernel_matrix(who: str, X: Matrix, kernel: Kernel) -> Matrix:
+    require_memory(3 * len(X) ** 2, f"{who} on {len(X):,} objects", "Draw fewer with gendat, or use svmr or knnr.")
     with np.errstate(over="ignore"):
-        K = proximities(X, X, kind, p)
-    if not is_finite(K):
-        raise ValueError(f"{who}: the kernel overflows on these data. Put scalem('variance') in front.")
+        K = proximities(X, X, *kernel)
+    if not is_finite(frozen(K)):
+        raise ValueError(f"{who}: the kernel's values overflow. Lower its degree, or put scalem('variance') in front.")
     return K
-
-
-def _is_linear(kind: str, p: float) -> bool:
-    return kind in "ph" and p == 1
 
 
 @trainable(role="regressor")
@@ -69,23 +64,18 @@ def pinvr(A: Dataset, kind: Kind = "p", par: Positive = 1) -> LinearFit | Kernel
     >>> (+(prdataset([4]) * (gendatr([0, 1, 2, 3], [1, 2, 5, 10]) * pinvr("p", 2)))).round(6)
     array([[17.]])
     """
-    kind, y = letter(kind), targets_of(A)
-    if _is_linear(kind, par):
+    kernel, y = Kernel(letter(kind), par), targets_of(A)
+    if kernel.linear:
         return penalised_plane(A)
-    centre = A.spread.centre(A.spread.counts) if kind != "g" else 0.0  # roots need the values as they are
+    centre = A.data.mean(axis=0) if kernel.kind != "g" else 0.0  # roots need the values as they are
     X = A.data - centre
-    K = _kernel_matrix("pinvr", X, kind, par, copies=4)
+    K = _kernel_matrix("pinvr", X, kernel)
     v = np.linalg.lstsq(np.column_stack([K, np.ones(len(K))]), y - y.mean())[0]
-    return KernelFit(X, kind, par, v[:-1], float(v[-1] + y.mean()), centre)
+    return KernelFit(X, kernel, v[:-1], float(v[-1] + y.mean()), centre)
 
 
-def _check_kernel(kernel: Any, **_: Any) -> None:
-    if getattr(kernel, "fn", None) is not proxm.fn:
-        raise ValueError(f"gpr: the kernel must be a proxm, such as proxm('r', 1), not {kernel!r}.")
-
-
-@trainable(role="regressor", check=_check_kernel)
-def gpr(A: Dataset, kernel: Untrained = _LINEAR, noise: NotNegative = 1) -> LinearFit | KernelFit:
+@trainable(role="regressor", shorthand=kernel_shorthand)
+def gpr(A: Dataset, kernel: Proxm = _LINEAR, noise: NotNegative = 1) -> LinearFit | KernelFit:
     """Gaussian process regression: the posterior mean, k(x) inv(K + noise**2 I) y.
 
     Each object gets a further feature 1 before the kernel. Nothing is centred, so far from the data a radial kernel
@@ -104,14 +94,15 @@ def gpr(A: Dataset, kernel: Untrained = _LINEAR, noise: NotNegative = 1) -> Line
     >>> B * (A * gpr(proxm("r", 1.5), 0.1)) * rsquared > 0.97
     True
     """
-    fitted: Any = A * kernel
-    kind, p, scales = fitted.kind, fitted.p, fitted.weights
-    if _is_linear(kind, p) and scales is None:  # that is ridge regression, which needs no matrix of all pairs
-        return penalised_plane(A, noise**2, noise**2 / (2 if kind == "p" else 1))
-    X = np.column_stack([fitted.objects, np.ones(len(A))])
-    K = _kernel_matrix("gpr", X, kind, p, copies=3)
+    kind, p, weights = cast(Routine[Trained], kernel).options.values()
+    covariance, factors = Kernel(letter(kind), p), feature_factors(weights, A)
+    if covariance.linear and factors is None:  # that is ridge regression, which needs no matrix of all pairs
+        return penalised_plane(A, noise**2, noise**2 / (2 if covariance.kind == "p" else 1))
+    scales = 1.0 if factors is None else factors
+    X = np.column_stack([A.data * scales, np.ones(len(A))])
+    K = _kernel_matrix("gpr", X, covariance)
     K.flat[:: len(K) + 1] += noise**2
-    return KernelFit(X, kind, p, _solve_symmetric(K, targets_of(A)), scales=1.0 if scales is None else scales)
+    return KernelFit(X, covariance, _solve_symmetric(K, targets_of(A)), scales=scales)
 
 
 def _solve_symmetric(K: Matrix, y: Vector) -> Vector:
@@ -129,39 +120,24 @@ def svmr(
 ) -> LinearFit | KernelFit:
     """Support vector regression: minimise lam * w.w / 2 plus the mean of max(abs(y - b - x.w) - eps, 0).
 
-    The products are those of the kernel `proxm(kind, par)`. scikit-learn's `SVR` solves it, with C = 1 / (m * lam).
+    The products are those of the kernel `proxm(kind, par)`, as in `svc`. LIBSVM's C is 1 / (m * lam).
 
     Examples
     --------
     >>> (gendatr([0, 1, 2], [0, 1, 2]) * svmr(eps=0.5)).theta.round(3)
     array([0.5, 0.5])
     """
-    from sklearn.svm import SVR
-
-    kind, y = letter(kind), targets_of(A)
-    if kind not in "phres":
-        raise ValueError(
-            f"svmr needs a kernel that measures similarity, such as 'p' or 'r', but {kind!r} is a distance."
-        )
-    # With a free bias, these shifts change nothing but the rounding errors.
-    centre, level = A.data.mean(axis=0) if _is_linear(kind, par) or kind == "r" else 0.0, float(y.mean())
-    X, own = A.data - centre, _libsvm_kernel(kind, par)
-    _kernel_matrix("svmr", X[[np.einsum("ij,ij->i", X, X).argmax()]], kind, par, copies=1)
-    tolerance = 1e-3 * min(float(y.std()) or 1, 1)
-    solver = SVR(C=1 / (len(A) * lam), epsilon=eps, tol=tolerance, max_iter=max(10**7, 100 * len(A)), **own)
-    solver.fit(_kernel_matrix("svmr", X, kind, par, copies=2) if own["kernel"] == "precomputed" else X, y - level)
-    if solver.fit_status_:
+    kernel, y, m = Kernel(letter(kind), par), targets_of(A), len(A)
+    # With a free bias, the shifts change nothing but the rounding errors. The unit sets the solver's tolerance.
+    centre, level = A.data.mean(axis=0) if kernel.linear else 0.0, float(np.median(y))
+    X, unit = A.data - centre, float(np.median(abs(y - level)) or abs(y - level).mean() or 1)
+    # Each object appears twice: its prediction should be above y - eps, and below y + eps.
+    signs = np.repeat([1.0, -1.0], m)
+    goals = (np.tile(y - level, 2) - eps * signs) / unit
+    solution = solve_c(frozen(np.vstack([X, X])), kernel, on_all_rows(signs[None]), 1 / (m * lam * unit), goals)
+    if solution.limited[0] or not solution.converged[0]:
         warn("svmr stopped before it had converged. Put scalem('variance') in front, or raise lam.")
-    support, weights, offset = X[solver.support_], solver.dual_coef_.ravel(), solver.intercept_ + level
-    if _is_linear(kind, par):
-        return LinearFit(np.asarray(centre), (weights @ support)[:, None], offset)
-    return KernelFit(support, kind, par, weights, float(offset[0]), centre)
-
-
-def _libsvm_kernel(kind: str, p: float) -> dict[str, Any]:
-    """The options with which LIBSVM evaluates that kernel itself, and so needs no matrix of all pairs."""
-    if _is_linear(kind, p):
-        return {"kernel": "linear"}
-    if kind in "ph" and p % 1 == 0:
-        return {"kernel": "poly", "degree": int(p), "gamma": 1.0, "coef0": float(kind == "p")}
-    return {"kernel": "rbf", "gamma": p**-2.0} if kind == "r" else {"kernel": "precomputed"}
+    weights, offset = unit * solution.coefficients.reshape(2, m).sum(axis=0), unit * solution.biases + level
+    if kernel.linear:
+        return LinearFit(np.asarray(centre), (weights @ X)[:, None], offset)
+    return KernelFit(X[weights != 0], kernel, kernel.sign * weights[weights != 0], float(offset[0]))

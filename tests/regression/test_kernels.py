@@ -6,7 +6,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct
 from sklearn.svm import SVR
 
-from prpy import gendatr, gpr, ldc, pinvr, proxm, svmr
+from prpy import gendatr, gpr, ldc, pinvr, proxm, ridger, svmr, wine
 
 rng = np.random.default_rng(0)
 X, X_TEST = rng.normal(1, 1, size=(60, 3)), rng.normal(1, 1, size=(5000, 3))
@@ -53,6 +53,7 @@ def test_pinvr_follows_its_formula(degree):
         ("p", 1, lambda a, b: a @ b.T + 1),
         ("polynomial", 2, lambda a, b: (a @ b.T + 1) ** 2),
         ("r", 2, lambda a, b: np.exp(-cdist(a, b, "sqeuclidean") / 4)),
+        ("d", 1, lambda a, b: -cdist(a, b)),
         ("e", 2, lambda a, b: np.exp(-cdist(a, b) / 2)),
     ],
 )
@@ -65,18 +66,27 @@ def test_svmr_is_flat_if_its_tube_holds_all_targets():
     assert_allclose(predictions(svmr(kind="r", eps=100)), (Y.min() + Y.max()) / 2)
 
 
+@pytest.mark.filterwarnings("error")
+def test_svmr_converges_on_features_in_unlike_units():
+    data = +wine()
+    B = gendatr(data[:, 1:], data[:, 0])
+
+    def objective(W):
+        return 0.01 * (W.weights**2).sum() / 2 + np.maximum(abs((+(B * W)).ravel() - B.targets) - 0.2, 0).mean()
+
+    assert objective(B * svmr) < min(objective(B * ridger(lam)) for lam in (0.1, 1, 3, 10))
+
+
 def test_svmr_fits_tiny_targets():
     W = gendatr(X, 1e-5 * X[:, 0]) * svmr(eps=0)
     assert_allclose(W.theta, [0, 1e-5, 0, 0], atol=1e-7)
 
 
 def test_wrong_kernels_are_refused():
-    with pytest.raises(ValueError, match="must be a proxm"):
+    with pytest.raises(ValueError, match="must be an untrained proxm"):
         gpr(ldc)
-    with pytest.raises(ValueError, match="is a distance"):
-        A * svmr(kind="d")
     for U in pinvr("p", 9), gpr(proxm("p", 9)), svmr(kind="p", par=9):
-        with pytest.raises(ValueError, match="overflows"):
+        with pytest.raises(ValueError, match="overflow"):
             A * 1e30 * U
 
 
