@@ -9,7 +9,6 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.svm import SVR
 
 from benchmarks.job import Job, Split, blobs, both_builds
 from prpy import gendatr, gpr, lassor, linearr, plsr, proxm, ridger, svmr, testr
@@ -66,24 +65,27 @@ def pls_job(objects):
     return Job(f"plsr(5), {objects:,} x 20", partial(plane, objects, 20), ours(plsr(5)), peers)
 
 
-def kernel_jobs(objects):
-    data, size = partial(plane, objects, 10), f"{objects:,} x 10"
+def process_job(objects):
     peers = {
         "sklearn process": theirs(lambda: GaussianProcessRegressor(RBF(5 / 2**0.5), alpha=1, optimizer=None)),
         "sklearn kernel ridge": theirs(partial(KernelRidge, kernel="rbf", gamma=1 / 25)),
     }
-    yield Job(f"gpr, radial, {size}", data, ours(gpr(proxm("r", 5))), peers)
-    library = {"sklearn": theirs(partial(SVR, C=1000 / objects, epsilon=0.2, gamma=1 / 25))}
-    yield Job(f"svmr, radial, {size}", data, ours(svmr(0.001, "r", 5)), library, 0.9)
+    return Job(f"gpr, radial, {objects:,} x 10", partial(plane, objects, 10), ours(gpr(proxm("r", 5))), peers)
+
+
+def support_job(objects):
+    peers = both_builds(lambda find: find("svm.SVR")(C=1000 / objects, epsilon=0.2, gamma=1 / 25), theirs)
+    return Job(f"svmr, radial, {objects:,} x 10", partial(plane, objects, 10), ours(svmr(0.001, "r", 5)), peers)
 
 
 JOBS = [
     *linear_jobs("200 x 10", partial(plane, 200, 10), 2),
     *linear_jobs("diabetes", diabetes, 2),
+    *linear_jobs("100,000 x 5", partial(plane, 100_000, 5), 2),
     *linear_jobs("100,000 x 20", partial(plane, 100_000, 20), 2),
     *linear_jobs("100,000 x 100", partial(plane, 100_000, 100), 2),
     *wide_jobs(),
     *(job(objects) for job in (lasso_job, pls_job) for objects in (200, 100_000)),
-    *kernel_jobs(200),
-    *kernel_jobs(2000),
+    *map(process_job, (200, 2000)),
+    *map(support_job, (200, 5000)),
 ]

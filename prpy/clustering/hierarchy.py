@@ -11,7 +11,8 @@ from prpy.algebra.options import Count, checks_options
 from prpy.algebra.routines import sink
 from prpy.classifiers.centroids import check_cluster_count
 from prpy.clustering.dissimilarities import dissimilarities, in_order_of_appearance
-from prpy.linalg.arrays import Indices, Labels, Matrix, frozen, require_memory
+from prpy.linalg.arrays import Indices, Labels, Matrix, Vector, frozen, require_memory
+from prpy.linalg.jit import kernel
 from prpy.linalg.prototypes import roots
 from prpy.linalg.threads import in_threads, tiles
 from prpy.messages import counted
@@ -79,7 +80,6 @@ def hclust(
     array([0, 0, 0, 1, 1])
     """
     from scipy.cluster import hierarchy
-    from scipy.spatial.distance import squareform
 
     X, m, method = dissimilarities(D, "hclust"), len(D), _LINKAGES[linkage[0]]
     check_cluster_count("hclust", k or 1, D)
@@ -89,7 +89,9 @@ def hclust(
             "hclust needs a symmetric matrix of dissimilarities. For the objects of a dataset A, write "
             "hclust(distm(A)); for an asymmetric matrix D, take (D + D.T) / 2."
         )
-    merges = hierarchy.linkage(squareform(X, checks=False), method) if m > 1 else np.empty((0, 4))
+    pairs = np.empty(m * (m - 1) // 2)
+    _upper_triangle(frozen(X), pairs)
+    merges = hierarchy.linkage(pairs, method) if m > 1 else np.empty((0, 4))
     tree = Dendrogram(frozen(merges), method, D.labels if D.objects.labelled == m else None)
     return tree if k is None else tree.cut(k)
 
@@ -102,3 +104,14 @@ def _is_symmetric(X: Matrix) -> bool:
         return bool((upper == lower).all() or abs(upper - lower).max() <= 1e-6 * X[rows].max())
 
     return all(in_threads(mirrored, tiles(len(X), len(X), least=64)))
+
+
+@kernel
+def _upper_triangle(X: Matrix, pairs: Vector) -> None:
+    """scipy's `squareform`, which would first copy the whole matrix."""
+    start = 0
+    for i in range(len(X)):
+        row, out = X[i, i + 1 :], pairs[start:]
+        for j in range(len(row)):
+            out[j] = row[j]
+        start += len(row)

@@ -54,7 +54,7 @@ class Cloud:
             _scaled_columns(self.X[rows], self.origin, self.scale, columns)
             return _Tile(rows, columns, (norms[rows] * self.scale * self.scale).astype(np.float32))
 
-        self.tiles = Blocks(tiles(m, k + d, _TILE_CELLS, least=_RUN)).keep(tile)
+        self.pieces = Blocks(tiles(m, k + d, _TILE_CELLS, least=_RUN)).keep(tile)
 
     def scatter(self, partition: Partition) -> float:
         """The weighted sum of the squared distances to the centres."""
@@ -64,7 +64,7 @@ class Cloud:
         """Move each object to its nearest centre (-1 is none yet), and return a tally of each cluster's changes."""
         scaled, halves = np.empty(centres.shape, np.float32), np.empty(len(centres), np.float32)
         _scaled_centres(centres, self.origin, self.scale, scaled, halves)
-        return self.tiles.total(partial(self._reassign_tile, centres, scaled, halves, clusters))
+        return self.pieces.total(partial(self._reassign_tile, centres, scaled, halves, clusters))
 
     def _reassign_tile(
         self, centres: Matrix, scaled: Singles, halves: Singles, clusters: Indices, tile: _Tile

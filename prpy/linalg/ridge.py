@@ -10,6 +10,9 @@ from prpy.linalg.products import gram
 from prpy.linalg.spectra import inverse_root
 from prpy.linalg.threads import Blocks, tiles
 
+_FEW_FEATURES = 64  # up to here a kernel sums the products faster than BLAS
+_STRIP = 128
+
 
 class CentredProblem:
     """The objects X and their targets y, about their means. Its matrices have the target as their last column."""
@@ -25,7 +28,7 @@ class CentredProblem:
             self.step = self.rows.mean(axis=0)
             self.rows -= self.step
         else:
-            sums = Blocks(tiles(m, k, 1 << 17, least=16 * k)).total(self._products)
+            sums = Blocks(tiles(m, k, 1 << 18, least=16 * k)).total(self._products)
             self.step = sums[-1, :-1] / m
             self.scatter = sums[:-1, :-1] - sums[-1, :-1, None] * self.step
         self.means = self.shift + self.step
@@ -37,8 +40,14 @@ class CentredProblem:
         return out
 
     def _products(self, rows: slice) -> Matrix:
-        Z = self._shifted(rows)
-        return Z.T @ Z
+        size = len(self.shift) + 1
+        if size > _FEW_FEATURES:
+            Z = self._shifted(rows)
+            return Z.T @ Z
+        padded = size + -size % 4
+        products = np.zeros((padded, padded))
+        _add_products(self.X[rows], self.y[rows], self.shift, np.zeros((padded, _STRIP)), products)
+        return products[:size, :size]
 
     def _centred(self, rows: slice) -> Matrix:
         return self._shifted(rows)[:, :-1] - self.step
@@ -110,3 +119,39 @@ def _join_shifted(X: Matrix, y: Vector, shift: Vector, out: Matrix) -> None:
             out[i, f] = X[i, f] - shift[f]
         out[i, k] = y[i] - shift[k]
         out[i, k + 1] = 1.0
+
+
+@kernel(reorder=True)
+def _add_products(X: Matrix, y: Vector, shift: Vector, strip: Matrix, out: Matrix) -> None:
+    """Z.T @ Z for the Z of `_join_shifted`, from strips of objects turned on their side so that it vectorises."""
+    k = X.shape[1]
+    for start in range(0, len(X), _STRIP):
+        rows, targets = X[start : start + _STRIP], y[start : start + _STRIP]
+        for f in range(k):
+            column, centre = strip[f], shift[f]
+            for i in range(len(rows)):
+                column[i] = rows[i, f] - centre
+        for i in range(len(rows)):
+            strip[k, i], strip[k + 1, i] = targets[i] - shift[k], 1.0
+        for i in range(len(rows), _STRIP):
+            for f in range(k + 2):
+                strip[f, i] = 0.0
+        for f in range(0, k + 2, 2):
+            for g in range(f - f % 4, k + 2, 4):
+                _add_block(strip, f, g, out)
+    for f in range(k + 2):
+        for g in range(f):
+            out[f, g] = out[g, f]
+
+
+@kernel(reorder=True, inline=True)
+def _add_block(strip: Matrix, f: int, g: int, out: Matrix) -> None:
+    """The products of two rows with four others, so that six loads serve eight sums."""
+    u, v, a, b, c, d = strip[f], strip[f + 1], strip[g], strip[g + 1], strip[g + 2], strip[g + 3]
+    ua = ub = uc = ud = va = vb = vc = vd = 0.0
+    for i in range(_STRIP):
+        ua, ub, uc, ud = ua + u[i] * a[i], ub + u[i] * b[i], uc + u[i] * c[i], ud + u[i] * d[i]
+        va, vb, vc, vd = va + v[i] * a[i], vb + v[i] * b[i], vc + v[i] * c[i], vd + v[i] * d[i]
+    for n, (first, second) in enumerate(((ua, va), (ub, vb), (uc, vc), (ud, vd))):
+        out[f, g + n] += first
+        out[f + 1, g + n] += second

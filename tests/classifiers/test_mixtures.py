@@ -85,7 +85,7 @@ def test_a_component_on_an_outlier_does_not_collapse():
     X = np.vstack([np.random.default_rng(0).normal(size=(100, 2)), [[1e7, 0]]])
     G = (X * gaussm(2)).components
     assert_array_equal(np.sort(G.priors * 101).round(6), [1, 100])
-    assert 0.5 < np.linalg.eigvalsh(G.covs).min() and np.linalg.eigvalsh(G.covs).max() < 1.5
+    assert np.linalg.eigvalsh(G.covs).min() > 0.5 and np.linalg.eigvalsh(G.covs).max() < 1.5
 
 
 @pytest.mark.parametrize(

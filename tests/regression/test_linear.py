@@ -24,13 +24,14 @@ def repeated():
     return np.column_stack([X, 2 * X[:, 0], np.full(60, 0.1)]), y
 
 
-@pytest.fixture(params=["diabetes", "wide", "repeated", "long"], scope="module")
+@pytest.fixture(params=["diabetes", "wide", "repeated", "long", "broad"], scope="module")
 def data(request):
     makers = {
         "diabetes": lambda: load_diabetes(return_X_y=True, scaled=False),
         "wide": lambda: problem(20, 50),
         "repeated": repeated,
-        "long": lambda: problem(30_000, 12),
+        "long": lambda: problem(30_000, 13),
+        "broad": lambda: problem(300, 70),
     }
     return makers[request.param]()
 
