@@ -15,7 +15,7 @@ from prpy.formats.replacing import FilePath
 from prpy.formats.writing import write_frame
 from prpy.linalg.arrays import Labels, Matrix, Vector, float_copy, frozen, require_memory
 from prpy.linalg.moments import Moments
-from prpy.linalg.threads import tiles
+from prpy.linalg.threads import in_threads, tiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,8 +108,11 @@ def table_of_columns(columns: list[_Column], labels: Labels | None) -> tuple[Mat
     categories = tuple(names for _, names in columns)
     features = Features(len(columns), labels, categories if any(names is not None for names in categories) else None)
     X = np.empty((len(columns[0][0]), len(columns)))
-    for rows in tiles(*X.shape, least=1024):  # a column at a time would pass through all of X for each
+
+    def fill(rows: slice) -> None:  # whole columns would each pass through all of X
         X[rows] = np.array([values[rows] for values, _ in columns]).T
+
+    in_threads(fill, tiles(*X.shape, 1 << 17, least=1024))
     return X, features, {}
 
 

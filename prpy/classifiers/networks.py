@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from prpy.linalg.arrays import Matrix, frozen
 from prpy.linalg.scores import log_shares
 
 __all__ = ["bpxnc", "lmnc", "neurc"]
+
+Units: TypeAlias = Count | Sequence[Count] | None
 
 _FILTERS = threading.Lock()  # the filters of `warnings` are shared by all threads
 
@@ -51,12 +53,14 @@ def _fit(estimator: Any, X: Matrix, y: Any) -> None:
             raise warning.__context__ or warning from None
 
 
-def _network(A: Dataset, units: int | Sequence[int], seed: Seed, **settings: Any) -> Network:
+def _network(A: Dataset, units: Units, seed: Seed, **settings: Any) -> Network:
     from sklearn.neural_network import MLPClassifier
 
     shifted = A.with_data(A.data - A.data[0])  # the search would magnify the rounding of a mean far from the origin
     scaling: Any = scalem("variance").fit(shifted)
-    estimator = MLPClassifier(units, "tanh", random_state=int(generator(seed).integers(1 << 31)), **settings)
+    estimator = MLPClassifier(
+        units or 3 * len(A.lablist) - 1, "tanh", random_state=int(generator(seed).integers(1 << 31)), **settings
+    )
     _fit(estimator, scaling.apply(shifted.data), A.nlab)
     weights, offsets = list(estimator.coefs_), list(estimator.intercepts_)
     if len(A.lablist) == 2:  # it has one output, the log-odds of the second class
@@ -70,7 +74,7 @@ def _network(A: Dataset, units: int | Sequence[int], seed: Seed, **settings: Any
 
 @trainable(role="classifier")
 def bpxnc(
-    A: Dataset, units: Count | Sequence[Count] = 5, max_iter: Count = 500, decay: NotNegative = 0.01, seed: Seed = None
+    A: Dataset, units: Units = None, max_iter: Count = 500, decay: NotNegative = 0.01, seed: Seed = None
 ) -> Network:
     """Neural network with tanh units on standardised features, trained by back-propagation (Adam, in mini-batches).
 
@@ -79,7 +83,7 @@ def bpxnc(
     Parameters
     ----------
     units
-        The size of the hidden layer, or a list with that of each.
+        The size of the hidden layer, or a list with that of each. The default is 3 for each class, less 1.
     max_iter
         The most passes over the data.
     decay
@@ -96,7 +100,7 @@ def bpxnc(
 
 @trainable(role="classifier")
 def lmnc(
-    A: Dataset, units: Count | Sequence[Count] = 5, max_iter: Count = 200, decay: NotNegative = 0.1, seed: Seed = None
+    A: Dataset, units: Units = None, max_iter: Count = 200, decay: NotNegative = 0.1, seed: Seed = None
 ) -> Network:
     """As `bpxnc`, but trained by a second-order method on all objects at once, which suits small datasets.
 
@@ -112,7 +116,7 @@ def lmnc(
 
 
 @trainable(role="classifier")
-def neurc(A: Dataset, units: Count | Sequence[Count] | None = None, seed: Seed = None) -> Network:
+def neurc(A: Dataset, units: Units = None, seed: Seed = None) -> Network:
     """Neural network with automatic settings: `lmnc` up to 2,000 objects, and `bpxnc` with early stopping beyond.
 
     Parameters

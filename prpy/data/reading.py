@@ -82,10 +82,13 @@ def read(
             found = read_matlab(file, wishes, variable)
         elif suffix in _WORKBOOKS:
             found = read_workbook(file, wishes, sheet)
+        elif suffix == ".arff":
+            found = read_arff(as_utf8(file.read_bytes(), encoding).decode("utf-8-sig"), wishes)
         else:
-            text = as_utf8(file.read_bytes(), encoding)
-            found = read_arff(text.decode(), wishes) if suffix == ".arff" else read_delimited(text, wishes, delimiter)
+            found = read_delimited(file, wishes, delimiter, encoding)
         return found if isinstance(found, Dataset) else _dataset(found, guessed=header is None and suffix != ".mat")
+    except UnicodeError as error:
+        raise ValueError(f"Cannot read {file.name}: {error}. Name its encoding, as in encoding='cp1250'.") from None
     except ValueError as error:
         raise ValueError(f"Cannot read {file.name}: {str(error).rstrip('.')}.") from None
 

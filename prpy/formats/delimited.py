@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,24 +18,25 @@ from prpy.formats.layout import Layout, Row, body, find_layout, opening_rows
 
 _BULK_BYTES = 200_000  # from here on, pandas' parser is worth importing
 _NO_DELIMITER = "\x1f"
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_BLOCK = 1 << 20
 
 
 def as_utf8(raw: bytes, encoding: str | None) -> bytes:
-    """The bytes of a text file in UTF-8, without a byte-order mark."""
+    """The bytes of a text file in UTF-8."""
     import chardet
 
-    candidates = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
     if encoding is None and raw:
-        found = chardet.detect(raw, max_bytes=len(raw), include_encodings=candidates)["encoding"]
-        if found is None:
+        blocks = (raw[start : start + _BLOCK] for start in range(0, len(raw), _BLOCK))
+        first = next((place for place, block in enumerate(blocks) if not block.isascii()), 0)  # ASCII tells nothing
+        telling = raw[max(first - 1, 0) * _BLOCK : (first + 2) * _BLOCK]
+        encoding = chardet.detect(telling, max_bytes=len(telling), include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
             raise ValueError("it is no text. Workbooks must end in .xlsx and MATLAB files in .mat; unpack an archive")
-        if found == "utf-8":
-            return raw
-        encoding = found
     try:
-        return raw.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(f"it cannot be decoded ({error}). Name its encoding, as in encoding='cp1250'") from None
+        return raw if (encoding or "utf-8").lower().startswith("utf-8") else raw.decode(str(encoding)).encode()
+    except LookupError:
+        raise ValueError(f"there is no encoding {encoding!r}") from None
 
 
 @dataclass
@@ -46,7 +48,7 @@ class _Text:
     quote: str = '"'
 
     def lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self.raw), "utf-8", newline="")
+        return io.TextIOWrapper(io.BytesIO(self.raw), "utf-8-sig", newline="")
 
     def rows(self) -> Iterator[Row]:
         spaced = self.delimiter == " "
@@ -88,18 +90,20 @@ def _has_aligned_phrases(sample: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and bool(phrases) and not splits_numbers
 
 
-def read_delimited(raw: bytes, wishes: Wishes, delimiter: str | None) -> Table:
-    """The table in a text of UTF-8."""
-    text = _with_dialect(raw.replace(b"\0", b""), delimiter)
+def read_delimited(path: Path, wishes: Wishes, delimiter: str | None, encoding: str | None) -> Table:
+    """The table in a text file."""
+    raw = path.read_bytes()
+    text = _with_dialect(as_utf8(raw, encoding).replace(b"\0", b""), delimiter)
     opening = opening_rows(text.rows())
     layout = find_layout(opening, wishes.names(), wishes.header, spaced=text.delimiter == " ")
     if len(raw) > _BULK_BYTES:
         with suppress(ValueError):  # the rows below then show what is irregular, and on which line
-            return _read_in_bulk(text, opening, layout, wishes)
+            source = path if text.raw is raw else io.BytesIO(text.raw)  # from a path, pandas reads on several cores
+            return _read_in_bulk(source, text, opening, layout, wishes)
     return typed_table(layout.names, *transposed(body(text.rows(), layout)), wishes, text.delimiter)
 
 
-def _read_in_bulk(text: _Text, opening: list[Row], layout: Layout, wishes: Wishes) -> Table:
+def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, wishes: Wishes) -> Table:
     """The same table, if all rows are like the opening ones, through pandas' parser."""
     import pandas as pd
 
@@ -108,24 +112,26 @@ def _read_in_bulk(text: _Text, opening: list[Row], layout: Layout, wishes: Wishe
     numeric = set() if wishes.categorical else set(plain)
     marks = marks_shown(cell for f in plain for cell in cells[f])
     width = max(len(row) for line, row in opening if line == layout.first_line)
-    start = sum(len(line.encode()) for line in islice(text.lines(), layout.first_line - 1))
-    source = io.BytesIO(text.raw)
-    source.seek(start)
+    above = list(islice(text.lines(), layout.first_line - 1))
+    if any(line.count(text.quote) % 2 for line in above):
+        raise ValueError("pandas would count these lines otherwise")
     exact = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0\.", pd.__version__) else {}
     frame = pd.read_csv(
         source,
         sep=r"\s+" if text.delimiter == " " else text.delimiter,
         quotechar=text.quote,
         skipinitialspace=True,
+        skiprows=len(above),
+        compression=None,
         names=range(width),
-        dtype={f: float if f in numeric else object for f in range(width)},
+        dtype={f: float if f in numeric else str for f in range(width)},
         decimal=wishes.decimal or ("," if "," in marks else "."),
         keep_default_na=False,
         na_values=dict.fromkeys(numeric, NO_NUMBER),
         **exact,
     )
     columns = [series.to_numpy() if f in numeric else _coded(*series.factorize()) for f, series in frame.items()]
-    if not _is_regular(text, start, columns, layout.width):
+    if not _is_regular(text, "".join(above), columns, layout.width):
         raise ValueError("some rows are blank or ragged")
     return typed_table(layout.names, columns[: layout.width], range(len(frame)), wishes, text.delimiter)
 
@@ -146,7 +152,7 @@ def _empty(column: Column) -> Any:
     return np.isnan(column)
 
 
-def _is_regular(text: _Text, start: int, columns: list[Column], width: int) -> bool:
+def _is_regular(text: _Text, above: str, columns: list[Column], width: int) -> bool:
     """pandas pads a short row with empty cells, and keeps a row of nothing else. Then the delimiters do not add up."""
     if not all(_empty(column).all() for column in columns[width:]):
         return False
@@ -154,5 +160,5 @@ def _is_regular(text: _Text, start: int, columns: list[Column], width: int) -> b
         return True
     if np.logical_and.reduce([_empty(column) for column in columns]).any():
         return False
-    delimiters = np.count_nonzero(np.frombuffer(text.raw, np.uint8, offset=start) == ord(text.delimiter))
-    return text.delimiter != " " and delimiters == len(suspect) * (len(columns) - 1)
+    delimiters = np.count_nonzero(np.frombuffer(text.raw, np.uint8) == ord(text.delimiter))
+    return text.delimiter != " " and delimiters - above.count(text.delimiter) == len(suspect) * (len(columns) - 1)

@@ -16,6 +16,7 @@ from prpy.algebra.objects import places_in
 from prpy.algebra.routines import Routine, trainable
 from prpy.algebra.seeds import Seed
 from prpy.linalg.arrays import Indices, Labels, Matrix
+from prpy.linalg.threads import full_blas
 
 __all__ = ["from_sklearn", "to_sklearn"]
 
@@ -72,7 +73,7 @@ class Foreign(Trained):
         outputs = self.origin and self.origin.outputs
         if outputs and len(A) == 0:
             return A.with_data(np.empty((0, outputs.size)), outputs)
-        with _explained(A, self.estimator):
+        with _explained(A, self.estimator), full_blas():
             scores, link = self.respond(_table(A, self.columns))
         return A.with_data(scores, outputs, link)
 
@@ -129,7 +130,7 @@ def _class_labels(A: Dataset) -> Labels:
 
 def _fitted(A: Dataset, template: _Template, seed: Any, y: Any) -> Any:
     estimator = template.seeded(seed)
-    with _explained(A, estimator):
+    with _explained(A, estimator), full_blas():
         estimator.fit(_table(A, A.features), y)
     return estimator
 

@@ -217,6 +217,14 @@ def test_another_code_page_can_be_named(read):
     assert read("x,y\n1,żółć\n2,żółć\n".encode("cp1250"), encoding="cp1250").lablist.tolist() == ["żółć"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, monkeypatch, encoding):
+    monkeypatch.setattr(delimited, "_BLOCK", 101)
+    assert read(("1,cafe\n" * 500 + "2,café\n" * 50).encode(encoding)).lablist.tolist() == ["cafe", "café"]
+    with pytest.raises(ValueError, match="Name its encoding"):
+        read(("2,café\n" * 500).encode() + "2,café\n".encode("cp1252"))
+
+
 def test_the_last_row_of_a_long_file_counts_as_the_first_do(read):
     start = text("x,z,y", [f"{i}.5,{i},a" for i in range(400)])
     assert_array_equal(+read(start + "?,NA,\n,,\n1,2, b ,\n")[-2:], [[np.nan, np.nan], [1, 2]])
