@@ -35,7 +35,8 @@ class _Tile(NamedTuple):
 def own_distances(X: Matrix, centres: Matrix, clusters: Indices) -> Vector:
     """The squared distance of each object to the centre of its cluster."""
     X, centres, clusters, out = frozen(X), frozen(centres), frozen(clusters), np.empty(len(X))
-    in_threads(lambda rows: _own_distances(X[rows], centres, clusters[rows], out[rows]), tiles(*X.shape, _TILE_CELLS))
+    runs = tiles(len(X), X.shape[1], _TILE_CELLS)
+    in_threads(lambda rows: _own_distances(X[rows], centres, clusters[rows], out[rows]), runs)
     return out
 
 

@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits, make_blobs
 
 from prpy.linalg.kmeans import k_means
 from prpy.linalg.lloyd import Cloud, lloyd
+from prpy.linalg.threads import in_threads
 
 
 def scatter(X, partition):
@@ -76,3 +77,13 @@ def test_the_sample_keeps_a_few_far_objects():
     X[:3] += 1000 * np.eye(3)
     clusters = k_means(X, 4, 2, 300, np.random.default_rng(0)).clusters
     assert sorted(np.bincount(clusters)) == [1, 1, 1, 59_997]
+
+
+def test_threads_change_nothing():
+    X = np.random.default_rng(4).normal(size=(40_000, 6))
+
+    def centres(_):
+        return k_means(X, 4, 3, 30, np.random.default_rng(0)).centres
+
+    on_one_thread, _ = in_threads(centres, [0, 1])  # inside the pool, work runs inline
+    assert_array_equal(centres(0), on_one_thread)
