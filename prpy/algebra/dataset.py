@@ -61,6 +61,7 @@ class Dataset(Frozen):
     trail: Trail = _RAW
     name: str | None = None
     given_rows: Indices | None = None  # where its rows stood before training skipped the unlabelled ones
+    decisions: Indices | None = None  # the column of each row's largest score, if that is known without the scores
     summarised = False  # whether moments are its cheapest route, or its only one
     chunks: Any = None  # on Dask: the means to run a function on each run of rows
 

@@ -14,6 +14,8 @@ __all__ = ["classc", "labeld"]
 
 def winners(D: Dataset) -> Indices:
     """The column with each object's largest output, the first on a tie."""
+    if D.decisions is not None:
+        return D.decisions.copy()
     columns = row_winners(D.scores)
     if len(columns) and columns.min() < 0:
         raise ValueError(

@@ -59,6 +59,16 @@ class Selected(Derived):
         return self.parent.spread.select(self.chosen) if self._inherits else super().spread
 
 
+class Decided(Derived):
+    """A classifier's output whose `decisions` cost far less than its scores, which `score` gives when needed."""
+
+    score: Callable[[], Matrix]
+
+    @lazy
+    def scores(self) -> Matrix:
+        return frozen(self.score())
+
+
 class Stacked(Dataset):
     """The outputs of a stack's members side by side. Each keeps its own scores and link."""
 

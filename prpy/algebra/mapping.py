@@ -192,7 +192,7 @@ class Trained(Mapping[Dataset]):
         A = as_dataset(operand, copy=False, features=self.size_in)
         with blas_for(max(len(A), A.features.size) * A.features.size):
             B = self.map(A)
-        if A is not operand and not (B.members or B.chunks) and np.may_share_memory(A.scores, B.scores):
+        if A is not operand and "scores" in vars(B) and np.may_share_memory(A.scores, B.scores):
             return B.with_data(B.scores.copy(), B.features, B.link)  # the array is still the user's to change
         return B
 

@@ -1,11 +1,13 @@
 """The k-nearest-neighbour classifier, and its error."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import Decided
 from prpy.algebra.features import Features
 from prpy.algebra.frozen import lazy
 from prpy.algebra.links import Link
@@ -14,7 +16,7 @@ from prpy.algebra.options import Count
 from prpy.algebra.routines import sink, trainable
 from prpy.algebra.training import training_set
 from prpy.evaluation.measures import testc
-from prpy.linalg.arrays import Indices, Matrix, by_rows, require_memory
+from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen, require_memory
 from prpy.linalg.neighbours import Metric, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.linalg.votes import MOST_PROBES, best_k, best_k_without_each, share_nearness, share_votes
@@ -61,6 +63,25 @@ class NearestMembers(NeighbourVotes):
     def searches(self) -> list[tuple[Indices, Search]]:
         """For each class its rows, and the search among them."""
         return [(rows, Search(self.data[rows], self.metric)) for rows in class_members(self.nlab, self.classes)]
+
+    @lazy
+    def by_class(self) -> tuple[Indices, Search]:
+        """The classes in rising order, and a search in that order, in which a tie goes to the first class."""
+        order = np.concatenate(class_members(self.nlab, self.classes))
+        return self.nlab[order], Search(self.data[order], self.metric)
+
+    def transform(self, A: Dataset) -> Dataset:
+        """Labels take one search and confidences one for each class, so those wait until they are asked for."""
+        if self.origin is None or len(A) == 0:
+            return self.defer(A)
+        X = A.data if A.trail.known else frozen(A.data.copy())  # a bare array is still the user's to change
+        nlab, search = self.by_class
+        decisions = nlab[search.nearest(1, X).rows[:, 0]]
+        return Decided(A, self.origin.outputs, decisions=decisions, score=partial(self.apply, X), summarised=False)
+
+    def defer(self, A: Dataset) -> Dataset:
+        scores = self.apply(A.data) if len(A) else np.empty((0, self.classes))
+        return A.with_data(scores, self.origin and self.origin.outputs)
 
     def apply(self, X: Matrix | None) -> Matrix:
         return self._held_out() if X is None else self._shares(self._distances(X))

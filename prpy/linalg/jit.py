@@ -11,30 +11,45 @@ from numba import njit
 from numba.core import event
 
 
-def kernel(fn: Any = None, *, reorder: bool = False, inline: bool = False, borrow: bool = False) -> Callable[..., Any]:
+def kernel(fn: Any = None, **choices: bool) -> Callable[..., Any]:
     """Compile a loop on first use. It releases the GIL, and is cached on disk where that is possible.
 
-    `reorder` lets sums be taken in any order, which they need in order to vectorise; NaN and infinity keep
-    their meaning. `inline` is for small helpers inside a loop that must vectorise. `borrow` is for kernels
-    that make no arrays: their slices then skip numba's atomic reference counts.
+    Parameters
+    ----------
+    reorder
+        Sums may be taken in any order, which they need in order to vectorise. NaN and infinity keep their meaning.
+    inline
+        For small helpers inside a loop that must vectorise.
+    borrow
+        For kernels that make no arrays: their slices then skip numba's atomic reference counts.
+    inner
+        For kernels that only other kernels call. They need no wrapper for Python and no cache, and compile sooner.
+    paste
+        Compile it only as part of its callers. numba would optimise it anew at each level of calls.
     """
     if fn is None:
-        return partial(kernel, reorder=reorder, inline=inline, borrow=borrow)
+        return partial(kernel, **choices)
     fn.__qualname__ += _imported_kernels_stamp(fn)  # numba names the cache file after this
-    flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False
-    jit = partial(
-        njit,
-        nogil=True,
-        error_model="numpy",
-        fastmath=flags,
-        forceinline=inline,
-        no_cfunc_wrapper=True,
-        _nrt=not borrow,
-    )
+    options = _numba_options(**choices)
     try:
-        return jit(cache=True)(fn)
+        return njit(cache=not choices.get("inner"), **options)(fn)
     except RuntimeError:  # numba found no folder that it may write to
-        return jit()(fn)
+        return njit(**options)(fn)
+
+
+def _numba_options(
+    reorder: bool = False, inline: bool = False, borrow: bool = False, inner: bool = False, paste: bool = False
+) -> dict[str, Any]:
+    return {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False,
+        "forceinline": inline,
+        "inline": "always" if paste else "never",
+        "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": inner,
+        "_nrt": not borrow,
+    }
 
 
 def _imported_kernels_stamp(fn: Any) -> str:

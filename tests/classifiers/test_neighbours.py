@@ -157,3 +157,14 @@ def test_lab_units_matter_to_distances_until_the_features_are_scaled():
     for U in (nmc, knnc(1), parzenc):
         assert not indifferent(U)
         assert indifferent(scalem("variance") * U)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "chebyshev"])
+def test_one_neighbour_decides_as_its_later_confidences_do_even_on_ties(metric):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 6, size=(400, 3)).astype(float)
+    W = prdataset(X[:60], rng.integers(7, size=60)) * knnc(1, metric)
+    D, expected = X * W, W.apply(X.copy())
+    X[:] = 0
+    assert (D * labeld).tolist() == expected.argmax(axis=1).tolist()
+    assert np.array_equal(D, expected)
