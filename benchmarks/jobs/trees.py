@@ -72,7 +72,7 @@ JOBS = [
     tree(cartc, "20,000 x 20", partial(blobs, 20_000, 20, 4), criterion="gini"),
     tree(stumpc, "200 x 10", LAB, 3, max_depth=1),
     tree(stumpc, "50,000 x 20", partial(blobs, 50_000, 20, 4), max_depth=1),
-    forest(200, 3, "200 x 10", LAB, 3),
+    forest(200, 3, "200 x 10", LAB),
     forest(50, 5, "20,000 x 25", partial(blobs, 20_000, 25, 4), 3),
     forest(100, 8, "digits", lambda: halves(digits())),
     forest(20, 4, "100 classes", partial(blobs, 5000, 20, 100)),

@@ -86,8 +86,9 @@ def naivebc(A: Dataset, bins: Count | Untrained = 10) -> NaiveBayes:
     totals = np.diff(running[starts], axis=0)[feature]
     logs = used * np.log((counts + 1) / totals * (sizes[feature] / spans[feature])[:, None])
 
-    smooth = [] if isinstance(bins, int) else np.flatnonzero(varies & ~categorical).tolist()
-    return NaiveBayes(A.prior, lows, spans, starts, logs, tuple((f, _densities(A, f, bins)) for f in smooth))
+    numeric = np.flatnonzero(varies & ~categorical).tolist()
+    densities = () if isinstance(bins, int) else tuple((f, _densities(A, f, bins)) for f in numeric)
+    return NaiveBayes(A.prior, lows, spans, starts, logs, densities)
 
 
 def _one_feature(values: Vector) -> Dataset:

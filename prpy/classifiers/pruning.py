@@ -45,7 +45,8 @@ def chi_squared(tree: Grown, weights: Vector) -> tuple[Vector, Indices]:
     expected = sizes[1:] * (counts / sizes)[parents]
     terms = (counts[1:] - expected) ** 2 / np.where(expected > 0, expected, 1)
     branches = np.bincount(parents, minlength=len(counts))
-    return np.bincount(parents, terms.sum(axis=1), len(counts)), (branches - 1) * ((counts > 0).sum(axis=1) - 1)
+    statistics = np.bincount(parents, terms.sum(axis=1), len(counts)).astype(float)
+    return statistics, (branches - 1) * ((counts > 0).sum(axis=1) - 1)
 
 
 def _errors(nodes: Nodes, counts: Matrix) -> Vector:

@@ -10,7 +10,7 @@ from prpy.algebra.features import Features
 from prpy.features.categorical import feature_names
 from prpy.formats.tables import Cells, Tabular
 from prpy.linalg.arrays import Indices, Labels
-from prpy.linalg.nodes import Nodes
+from prpy.linalg.nodes import Counts, Nodes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def number(value: float) -> str:
 
 
 def walk(
-    nodes: Nodes, routes: Indices, counts: Indices, features: Features, classes: Labels, depth: int | None
+    nodes: Nodes, routes: Indices, counts: Counts, features: Features, classes: Labels, depth: int | None
 ) -> Iterator[TreeNode]:
     """Each node before its children, down to that depth."""
     names, labels = feature_names(features), classes.tolist()

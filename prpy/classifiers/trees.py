@@ -20,7 +20,7 @@ from prpy.classifiers.tree_text import Splits, TreeNode
 from prpy.features.categorical import category_counts, feature_names
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.growth import Grower, Grown, pose
-from prpy.linalg.nodes import Nodes, end_nodes, gain_shares
+from prpy.linalg.nodes import Counts, Nodes, end_nodes, gain_shares
 from prpy.linalg.splits import ENTROPY, ERRORS, GINI
 from prpy.messages import counted, listing
 
@@ -40,7 +40,7 @@ class Tree(Trained):
 
     nodes: Nodes
     routes: Indices
-    counts: Indices  # each node's training objects of each class
+    counts: Counts  # each node's training objects of each class
     candidates: Matrix  # each feature's best gain, split information and threshold, in each node that splits
     class_weights: Vector
     criterion: str
@@ -105,7 +105,7 @@ class Tree(Trained):
                 numeric = inputs.categories_of(f) is None
                 groups = " in 2 groups" * (self.criterion == "gini" and value > 2)
                 split[names[f]] = f"<= {tree_text.number(value)}" if numeric else f"{value:.0f} values{groups}"
-                gains[names[f]], informations[names[f]] = max(gain, 0.0), information
+                gains[names[f]], informations[names[f]] = max(gain, 0.0), abs(information)
         return Splits(self._impurity(node), split, gains, informations, names[self.nodes["feature"][node]])
 
     def _impurity(self, node: int) -> float:
@@ -290,6 +290,8 @@ def id3c(A: Dataset, prune: Pruning = None, T: Dataset | None = None, depth: Cou
 @trainable(role="classifier", raw=True, check=_check_pruning)
 def c45c(A: Dataset, prune: Pruning = "prunep", T: Dataset | None = None, depth: Count | None = None) -> Tree:
     """After Quinlan's C4.5: `dtc` with the gain ratio and pessimistic pruning. `prune=None` leaves it whole.
+
+    Unlike `id3c`, it passes over a feature that gives nearly every object a category of its own, such as a name.
 
     Examples
     --------

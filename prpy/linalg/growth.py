@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
-from prpy.linalg.nodes import NODE, Nodes, category_branch
+from prpy.linalg.nodes import NODE, Counts, Nodes, category_branch
 from prpy.linalg.ranks import ROW, sort_features, spaced_ranks
 from prpy.linalg.splits import (
     BINS,
@@ -40,7 +40,7 @@ class Grown(NamedTuple):
 
     nodes: Nodes
     routes: Indices
-    counts: NDArray[np.int32]  # (nodes, classes)
+    counts: Counts
     candidates: Matrix  # (nodes that split, features, 3); a forest keeps none
 
 
@@ -89,24 +89,29 @@ class Grower:
         widest = max(int(P.categories.max()), 2)
         self.problem, self.widest, self.exact = P, widest, len(P.ranks) == 0
         self.desk = Desk(
-            *np.empty((3, c), np.intp),
-            np.empty(c),
-            *np.empty((3, m), np.uint32),
-            np.empty(m, np.float32),
-            np.empty(max(m, widest, 3 * BINS)),
-            np.zeros(max(widest, BINS) * c + 1, np.int32),
-            *np.full((2, widest), -1),
+            totals=np.empty(c, np.intp),
+            known=np.empty(c, np.intp),
+            left=np.empty(c, np.intp),
+            weights=np.empty(c),
+            tags=np.empty(m, np.uint32),
+            row_tags=np.empty(m, np.uint32),
+            cells=np.empty(m, np.uint32),
+            ranks=np.empty(m, np.float32),
+            values=np.empty(max(m, widest, 3 * BINS)),
+            table=np.zeros(max(widest, BINS) * c + 1, np.int32),
+            present=np.empty(widest, np.intp),
+            branch=np.full(widest, -1),
         )
         self.shop = Workshop(
-            np.empty(4, np.intp),
-            np.empty((m // 2 + 1, 4), np.intp),
-            np.empty(m, np.intp),
-            np.empty((d * self.exact, m), np.intp),
-            np.empty(d, np.intp),
-            np.empty(m, np.int32),
-            np.empty(widest + 1, np.intp),
-            np.empty(m, np.intp),
-            np.empty((0 if self.exact else 2 * m, 2), np.intp),
+            state=np.empty(4, np.intp),
+            pending=np.empty((m // 2 + 1, 4), np.intp),
+            members=np.empty(m, np.intp),
+            entries=np.empty((d if self.exact else 0, m), np.intp),
+            features=np.empty(d, np.intp),
+            sides=np.empty(m, np.int32),
+            bounds=np.empty(widest + 1, np.intp),
+            spare=np.empty(m, np.intp),
+            gaps=np.empty((0 if self.exact else 2 * m, 2), np.intp),
         )
         room = widest + min(2 * m, 2 * widest ** min(P.depth, 32), (1 << 21) // (c + 3 * d * self.exact) + 1)
         self.tree = Grown(
@@ -125,7 +130,7 @@ class Grower:
         while not _grow(P, self.desk, shop, self.tree):
             checkpoint()
             if max(state[_NODES], state[_ROUTES]) + self.widest > len(self.tree.nodes):
-                self.tree = Grown(*(np.concatenate([part, part]) for part in self.tree))
+                self.tree = Grown._make(np.concatenate([part, part]) for part in self.tree)
         nodes, routes, counts, candidates = self.tree
         n = state[_NODES]
         return Grown(nodes[:n], routes[: state[_ROUTES]], counts[:n], candidates[:n])
@@ -220,15 +225,14 @@ def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, star
     d, features, members = len(shop.features), shop.features, shop.members[start:end]
     found, routes = tree.candidates[0 if len(P.ranks) else node], tree.routes[shop.state[_ROUTES] :]
     size = weight_of(desk.totals, desk.weights, c)
-    tried = usable = 0
-    chosen = -1
+    tried, usable, chosen = 0, 0, -1
     while True:
         if tried < d and (tried < P.nfeat or usable == 0):
             other = tried + _draw(shop.state, d - tried) if P.nfeat < d else tried
             features[tried], features[other] = features[other], features[tried]
             f = features[tried]
         elif usable:
-            f = chosen = _choose(found, features[:tried], usable, P.by_ratio)  # search it again, for its details
+            f = chosen = _choose(found, features[:tried], P.by_ratio)  # search it again, for its details
         else:
             return 0
         if P.categories[f]:
@@ -254,16 +258,21 @@ def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, star
 
 
 @kernel(inline=True, borrow=True)
-def _choose(found: Matrix, features: Indices, usable: int, by_ratio: bool) -> int:
-    """The feature with the best gain, or with the best gain ratio among those that gain at least the mean."""
-    mean = 0.0
+def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
+    """The feature with the best gain, or with the best gain ratio among those that gain at least the mean.
+
+    As in C4.5, the ratio passes over a feature that is like a name, unless there is no other.
+    """
+    total, count = 0.0, 0
     for f in features:
-        mean += max(found[f, GAIN], 0.0) / usable
+        if by_ratio and found[f, GAIN] > -np.inf and found[f, INFORMATION] > 0:
+            total, count = total + found[f, GAIN], count + 1
     best, chosen = -np.inf, 0
     for f in features:
         merit = found[f, GAIN]
-        if by_ratio:
-            merit = max(merit, 0.0) / found[f, INFORMATION] if merit >= mean - TIE else -np.inf
+        if count:
+            eligible = merit >= total / count - TIE and found[f, INFORMATION] > 0
+            merit = max(merit, 0.0) / found[f, INFORMATION] if eligible else -np.inf
         if merit > best + TIE:
             best, chosen = merit, f
     return chosen

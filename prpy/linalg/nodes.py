@@ -24,6 +24,7 @@ NODE = np.dtype(
     ]
 )
 Nodes: TypeAlias = NDArray[Any]
+Counts: TypeAlias = NDArray[np.int32]  # (nodes, classes)
 
 
 def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> Indices:

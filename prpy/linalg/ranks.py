@@ -41,10 +41,17 @@ def spaced_ranks(X: Matrix) -> NDArray[np.float32]:
     value nor a very rare one shares a bin with much else.
     """
     m, d = X.shape
-    entries, ranks = np.empty((d, m), np.int64), np.empty((d, m), np.float32)
-    sort_features(X, entries)
-    in_threads(lambda features: _space(entries[features], ranks[features]), tiles(d, m, least=1))
-    return frozen(ranks.T)
+    ranks = np.empty((m, d), np.float32)
+
+    def fill(features: slice) -> None:
+        part = frozen(X[:, features])
+        entries, spaced = np.empty(part.T.shape, np.int64), np.empty(part.T.shape, np.float32)
+        sort_features(part, entries)
+        _space(entries, spaced)
+        ranks[:, features] = spaced.T
+
+    in_threads(fill, tiles(d, m, 1 << 17, least=4))
+    return frozen(ranks)
 
 
 @kernel

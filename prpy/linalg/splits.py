@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from prpy.linalg.arrays import Indices, Matrix, Vector
@@ -109,7 +108,7 @@ def search_sorted(P: Problem, desk: Desk, entries: Indices, f: int, c: int, size
     top = -1  # floats from 0 up compare as their bits do, and a maximum of integers vectorises
     for i in range(n - 1):
         gains[i] = gain = max(gains[i], 0.0) if (entries[i] ^ entries[i + 1]) >> 32 else -np.inf
-        top = max(top, np.float64(gain).view(np.int64))
+        top = max(top, int(np.float64(gain).view(np.int64)))
     if top < 0:
         return NO_SPLIT
     best, cut = np.int64(top).view(np.float64), 0
@@ -237,7 +236,7 @@ def _best_edge(table: NDArray[np.int32], sums: Vector, c: int) -> tuple[float, i
     for b in range(BINS):
         others = whole - sums[b]
         purity = (sums[BINS + b] * others + sums[2 * BINS + b] * sums[b]) / (sums[b] * others)
-        bits = np.float64(purity if sums[b] * others else 0.0).view(np.int64)
+        bits = int(np.float64(purity if sums[b] * others else 0.0).view(np.int64))
         best = max(best, bits & -BINS | BINS - 1 - b)  # a maximum vectorises, so the last bits make way for b
     b = BINS - 1 - best % BINS
     gain = np.int64(best & -BINS).view(np.float64) - sums[2 * BINS - 1] / whole
@@ -252,7 +251,7 @@ def rows_beside(ranks: NDArray[np.float32], members: Indices, edge: float) -> tu
         # A float's bits grow with its size, and its sign puts it first among signed integers, last among unsigned.
         entry = np.int64(np.float32(ranks[i] - edge).view(np.int32)) << 32 | members[i] & ROW
         below, above = min(below, entry), min(above, np.uint64(entry))
-    return below & ROW, np.int64(above) & ROW
+    return below & ROW, int(np.int64(above)) & ROW
 
 
 @kernel(borrow=True)
@@ -260,6 +259,7 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
     """A branch for each category, or under Gini's index for each of two groups.
 
     `routes` gets a row for each category, with its code and its branch. In place of a threshold comes their number.
+    The information is negated if the feature is like a name: of its many categories at most one has several objects.
     """
     k = _tabulate(P.X, f, members, desk.tags, c, desk.table, desk.known, desk.present, desk.branch)
     present, table = desk.present[:k], desk.table
@@ -277,9 +277,12 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
             on_left += 0.0 if routes[i, 1] else weight_of(table[routes[i, 0] * c :], desk.weights, c)
         information -= _xlogx(on_left) + _xlogx(weight_of(desk.known, desk.weights, c) - on_left)
     else:
+        shared = 0
         for code in present:
             purity += _purity(table[code * c :], desk.weights, c, P.impurity)
+            shared += desk.branch[code] > 0
             information -= _xlogx(weight_of(table[code * c :], desk.weights, c))
+        information = -information if k > 2 and shared < 2 else information
     for code in present:
         desk.branch[code] = -1
         for j in range(c):
@@ -308,8 +311,9 @@ def _tabulate(
             code = np.uint32(value)
             table[code * c + tags[i]] += members[i] >> 32
             known[tags[i]] += members[i] >> 32
-            if branch[code] < 0:
-                branch[code], present[k] = 0, code
+            branch[code] += 1  # it counts, from -1
+            if branch[code] == 0:
+                present[k] = code
                 k += 1
     return k
 
@@ -332,7 +336,9 @@ def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
         chosen = 0
         for step in range(1, 1 << (k - 1) if exhaustive else k):
             # In a Gray code, each grouping differs from the one before in a single category.
-            i = trailing_zeros(step) if exhaustive else step - 1
+            i = 0 if exhaustive else step - 1
+            while exhaustive and not step >> i & 1:
+                i += 1
             sign = -1 if exhaustive and step >> (i + 1) & 1 else 1
             on_left = on_right = squares = other_squares = 0.0
             for j in range(c):

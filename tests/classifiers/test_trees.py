@@ -94,6 +94,14 @@ def test_gain_and_gain_ratio_give_the_textbook_golf_tree(U):
     assert (W.leaves, W.depth) == (5, 2)
 
 
+def test_id3_falls_for_a_name_and_c45_does_not():
+    A = prdataset(golf().to_frame().assign(Day=[f"day {i}" for i in range(14)]), "label")
+    assert (A * id3c).splits().chosen == "Day"
+    assert (A * c45c).rules() == (golf() * c45c).rules()
+    assert (A * c45c).splits().information["Day"] == pytest.approx(np.log2(14))
+    assert (A[:, ["Day"]] * dtc).leaves == 14
+
+
 def test_cart_sets_overcast_against_the_rest():
     W = golf() * cartc
     assert [node.branch for node in W.walk(1)] == ["", "Outlook = overcast", "Outlook in {rain, sunny}"]
