@@ -3,7 +3,7 @@
 import numpy as np
 
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
-from prpy.linalg.growth import Grown
+from prpy.linalg.branching import Grown
 from prpy.linalg.nodes import Nodes
 
 

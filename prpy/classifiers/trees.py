@@ -19,7 +19,8 @@ from prpy.classifiers.pruning import chi_squared, pessimistic, pruned, reduced_e
 from prpy.classifiers.tree_text import Splits, TreeNode
 from prpy.features.categorical import category_counts, feature_names
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
-from prpy.linalg.growth import Grower, Grown, pose
+from prpy.linalg.branching import Grown
+from prpy.linalg.growth import Grower, pose
 from prpy.linalg.nodes import Counts, Nodes, end_nodes, gain_shares
 from prpy.linalg.splits import ENTROPY, ERRORS, GINI
 from prpy.messages import counted, listing

@@ -19,8 +19,7 @@ ENTROPY, GINI, ERRORS = range(3)
 BINS = 32
 TIE = 1e-11  # gains that differ by less than this, for each object, are equal
 NO_SPLIT = (-np.inf, np.nan, np.nan)
-_NUDGE = 1e-7  # most splits leave the error count as it is, so a little of Gini's index decides among them
-_FEW_CATEGORIES = 10  # so few that all their groupings are tried
+NUDGE = 1e-7  # most splits leave the error count as it is, so a little of Gini's index decides among them
 
 Found = tuple[float, float, float]
 
@@ -59,7 +58,8 @@ class Desk(NamedTuple):
 
 
 @kernel(inline=True, borrow=True)
-def _xlogx(x: float) -> float:
+def x_log_x(x: float) -> float:
+    """x log2 x, and 0 at 0."""
     return x * math.log2(x) if x > 0 else 0.0
 
 
@@ -70,19 +70,6 @@ def weight_of(counts: Indices, weights: Vector, c: int) -> float:
     for j in range(c):
         size += counts[j] * weights[j]
     return size
-
-
-@kernel(borrow=True)
-def _purity(counts: Indices, weights: Vector, c: int, impurity: int) -> float:
-    size = terms = largest = 0.0
-    for j in range(c):
-        if counts[j]:
-            n = counts[j] * weights[j]
-            size, largest = size + n, max(largest, n)
-            terms += n * math.log2(n) if impurity == ENTROPY else n * n
-    if impurity == ENTROPY:
-        return terms - size * math.log2(size)
-    return terms / size if impurity == GINI else largest + _NUDGE * terms / size
 
 
 @kernel(inline=True, borrow=True)
@@ -144,15 +131,15 @@ def _weighted_gains(
     for j in range(len(weights)):
         weight = known[j] * weights[j]
         whole, squares, largest = whole + weight, squares + weight * weight, max(largest, weight)
-    on_left, terms, other_terms = 0.0, _xlogx(whole) if impurity == ENTROPY else 0.0, squares
+    on_left, terms, other_terms = 0.0, x_log_x(whole) if impurity == ENTROPY else 0.0, squares
     for i in range(len(tags) - 1):
         j = tags[i]
         before, after, w = left[j], known[j] - left[j], weights[j]
         left[j] = before + 1
         on_left += w
         if impurity == ENTROPY:
-            terms += (_xlogx(w * (before + 1)) - _xlogx(w * before)) - (_xlogx(w * after) - _xlogx(w * (after - 1)))
-            gains[i] = terms - _xlogx(on_left) - _xlogx(whole - on_left)
+            terms += (x_log_x(w * (before + 1)) - x_log_x(w * before)) - (x_log_x(w * after) - x_log_x(w * (after - 1)))
+            gains[i] = terms - x_log_x(on_left) - x_log_x(whole - on_left)
             continue
         terms += w * w * (2 * before + 1)
         other_terms -= w * w * (2 * after - 1)
@@ -161,7 +148,7 @@ def _weighted_gains(
             most = other_most = 0.0
             for k in range(len(weights)):
                 most, other_most = max(most, left[k] * weights[k]), max(other_most, (known[k] - left[k]) * weights[k])
-            gains[i] = most + other_most - largest + _NUDGE * gains[i]
+            gains[i] = most + other_most - largest + NUDGE * gains[i]
 
 
 @kernel(inline=True, borrow=True)
@@ -169,7 +156,7 @@ def _spread(xlogx: Vector, size: float, known: float, on_left: float) -> float:
     """The split information of two branches. The objects with a missing value count as a third."""
     if len(xlogx):
         return xlogx[int(size)] - xlogx[int(size - known)] - xlogx[int(on_left)] - xlogx[int(known - on_left)]
-    return _xlogx(size) - _xlogx(size - known) - _xlogx(on_left) - _xlogx(known - on_left)
+    return x_log_x(size) - x_log_x(size - known) - x_log_x(on_left) - x_log_x(known - on_left)
 
 
 @kernel(inline=True, borrow=True)
@@ -252,116 +239,3 @@ def rows_beside(ranks: NDArray[np.float32], members: Indices, edge: float) -> tu
         entry = np.int64(np.float32(ranks[i] - edge).view(np.int32)) << 32 | members[i] & ROW
         below, above = min(below, entry), min(above, np.uint64(entry))
     return below & ROW, int(np.int64(above)) & ROW
-
-
-@kernel(borrow=True)
-def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, size: float, routes: Indices) -> Found:
-    """A branch for each category, or under Gini's index for each of two groups.
-
-    `routes` gets a row for each category, with its code and its branch. In place of a threshold comes their number.
-    The information is negated if the feature is like a name: of its many categories at most one has several objects.
-    """
-    k = _tabulate(P.X, f, members, desk.tags, c, desk.table, desk.known, desk.present, desk.branch)
-    present, table = desk.present[:k], desk.table
-    for i in range(k):
-        desk.values[present[i]] = present[i]
-    _sort(present, desk.values)
-    purity, information = 0.0, _xlogx(size) - _xlogx(size - weight_of(desk.known, desk.weights, c))
-    for i in range(k):
-        routes[i, 0], routes[i, 1] = present[i], i
-    if P.impurity == GINI and k > 2:
-        purity = _two_groups(desk, present, c, TIE * size)
-        on_left = 0.0
-        for i in range(k):
-            routes[i, 1] = desk.branch[routes[i, 0]] != desk.branch[routes[0, 0]]
-            on_left += 0.0 if routes[i, 1] else weight_of(table[routes[i, 0] * c :], desk.weights, c)
-        information -= _xlogx(on_left) + _xlogx(weight_of(desk.known, desk.weights, c) - on_left)
-    else:
-        shared = 0
-        for code in present:
-            purity += _purity(table[code * c :], desk.weights, c, P.impurity)
-            shared += desk.branch[code] > 0
-            information -= _xlogx(weight_of(table[code * c :], desk.weights, c))
-        information = -information if k > 2 and shared < 2 else information
-    for code in present:
-        desk.branch[code] = -1
-        for j in range(c):
-            table[code * c + j] = 0
-    return (purity - _purity(desk.known, desk.weights, c, P.impurity), information, float(k)) if k > 1 else NO_SPLIT
-
-
-@kernel(borrow=True)
-def _tabulate(
-    X: Matrix,
-    f: int,
-    members: Indices,
-    tags: Indices,
-    c: int,
-    table: Indices,
-    known: Indices,
-    present: Indices,
-    branch: Indices,
-) -> int:
-    k = 0
-    for j in range(c):
-        known[j] = 0
-    for i in range(len(members)):
-        value = X[members[i] & ROW, f]
-        if value == value:
-            code = np.uint32(value)
-            table[code * c + tags[i]] += members[i] >> 32
-            known[tags[i]] += members[i] >> 32
-            branch[code] += 1  # it counts, from -1
-            if branch[code] == 0:
-                present[k] = code
-                k += 1
-    return k
-
-
-@kernel(inline=True, borrow=True)
-def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
-    """Leave the best grouping in `desk.branch`, and return its purity.
-
-    With two classes it is a cut of the categories in the order of their share of one class (Breiman and others, 1984).
-    With more, all groupings are tried if there are few, and else such cuts for each class.
-    """
-    k, best = len(present), -np.inf
-    exhaustive = c > 2 and k <= _FEW_CATEGORIES
-    for leading in range(1 if exhaustive or c == 2 else c):
-        for code in present:
-            desk.values[code] = desk.table[code * c + leading] / weight_of(desk.table[code * c :], desk.weights, c)
-        _sort(present, desk.values)
-        for j in range(c):
-            desk.left[j] = 0
-        chosen = 0
-        for step in range(1, 1 << (k - 1) if exhaustive else k):
-            # In a Gray code, each grouping differs from the one before in a single category.
-            i = 0 if exhaustive else step - 1
-            while exhaustive and not step >> i & 1:
-                i += 1
-            sign = -1 if exhaustive and step >> (i + 1) & 1 else 1
-            on_left = on_right = squares = other_squares = 0.0
-            for j in range(c):
-                desk.left[j] += sign * desk.table[present[i] * c + j]
-                n, other = desk.left[j] * desk.weights[j], (desk.known[j] - desk.left[j]) * desk.weights[j]
-                on_left, squares = on_left + n, squares + n * n
-                on_right, other_squares = on_right + other, other_squares + other * other
-            if squares / on_left + other_squares / on_right > best + tie:
-                best, chosen = squares / on_left + other_squares / on_right, step
-        for i in range(k if chosen else 0):
-            desk.branch[present[i]] = (chosen ^ chosen >> 1) >> i & 1 if exhaustive else i < chosen
-    return best
-
-
-@kernel(borrow=True)
-def _sort(codes: Indices, keys: Vector) -> None:
-    """Shell's sort of the codes by their keys: numba's own sorts take seconds to compile."""
-    gap = len(codes)
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 2 else 1
-        for i in range(gap, len(codes)):
-            code = codes[i]
-            while i >= gap and keys[codes[i - gap]] > keys[code]:
-                codes[i] = codes[i - gap]
-                i -= gap
-            codes[i] = code

@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from prpy import *
 from prpy.linalg import nodes, splits, threads
-from prpy.linalg.growth import Grower, _grow, pose
+from prpy.linalg.growth import Grower, pose, split_nodes
 
 
 def heavy_tails(rng):
@@ -82,4 +82,4 @@ def test_the_kernels_compile_once():
     for A in golf(), iris(), gendatb([30, 10]):
         for U in treec, dtc, cartc, randomforestc(3):
             A * pickle.loads(pickle.dumps(A * U))
-    assert [len(kernel.signatures) for kernel in (_grow, nodes._descend, nodes._vote)] == [1, 1, 1]
+    assert [len(kernel.signatures) for kernel in (split_nodes, nodes._descend, nodes._vote)] == [1, 1, 1]
