@@ -47,7 +47,7 @@ class Indicators(Trained):
             return A.features
         names, categories = feature_names(A.features), A.features.categories
         labels = [
-            names[f] if (own := categories[f]) is None else f"{names[f]}={own[code]}"
+            names[f] if (own := categories[f]) is None or code < 0 else f"{names[f]}={own[code]}"
             for f, code in zip(self.sources.tolist(), self.codes.tolist(), strict=True)
         ]
         return Features(len(labels), frozen(np.array(labels)))

@@ -84,14 +84,14 @@ def split_nodes(P: Problem, desk: Desk, shop: Workshop, tree: Grown) -> bool:
     return True
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _draw(state: Indices, n: int) -> int:
     """A random number below n, from the upper bits of a linear congruential generator."""
     state[RANDOM] = state[RANDOM] * 6364136223846793005 + 1442695040888963407
     return (state[RANDOM] >> 32 & ROW) * n >> 32
 
 
-@kernel(inline=True, borrow=True)
+@kernel(paste=True)
 def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
     """Make the root, of all objects or for a forest of a bootstrap sample."""
     m, copies = len(P.nlab), shop.spare
@@ -112,7 +112,7 @@ def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
     _add_children(P, shop, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
     """Lay out a node on the desk, and return its number of classes."""
     c, numbers = 0, desk.left
@@ -125,7 +125,7 @@ def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
     return c
 
 
-@kernel(inline=True, borrow=True)
+@kernel(paste=True)
 def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, start: int, end: int, c: int) -> int:
     """Give the node its best split, and return the number of branches: 0 if its objects are all alike."""
     d, features, members = len(shop.features), shop.features, shop.members[start:end]
@@ -163,7 +163,7 @@ def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, star
     return split.routes if split.routes and P.impurity != GINI else 2
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
     """The feature with the best gain, or with the best gain ratio among those that gain at least the mean.
 
@@ -184,7 +184,7 @@ def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
     return chosen
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _send(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, members: Indices, branches: int) -> None:
     """Find each member's branch, and count. Those with a missing value follow the largest branch."""
     split, sizes = tree.nodes[node], shop.bounds[1:]
@@ -220,7 +220,7 @@ def _send(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, member
         shop.bounds[b + 1] += shop.bounds[b]
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: int, depth: int, branches: int) -> bool:
     """Make a leaf of each branch, and tell whether any of them must be split in its turn."""
     state, pending = shop.state, shop.state[PENDING]
@@ -241,7 +241,7 @@ def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: i
     return state[PENDING] > pending
 
 
-@kernel(inline=True, borrow=True)
+@kernel(paste=True)
 def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int) -> None:
     for f in range(-1, len(shop.entries)):
         run = shop.members[start:end] if f < 0 else shop.entries[f, start:end]
@@ -249,7 +249,7 @@ def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int
             _divide(run, shop.sides, shop.bounds, shop.spare, branches)
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _divide(run: Indices, sides: NDArray[np.int32], bounds: Indices, spare: Indices, branches: int) -> None:
     """Group a run by branch, and keep the order within each."""
     left = right = 0

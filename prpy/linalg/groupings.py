@@ -12,7 +12,7 @@ from prpy.linalg.splits import ENTROPY, GINI, NO_SPLIT, NUDGE, TIE, Desk, Found,
 _FEW_CATEGORIES = 10  # so few that all their groupings are tried
 
 
-@kernel(borrow=True)
+@kernel(inner=True, borrow=True)
 def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, size: float, routes: Indices) -> Found:
     """A branch for each category, or under Gini's index for each of two groups.
 
@@ -48,7 +48,7 @@ def search_categories(P: Problem, desk: Desk, members: Indices, f: int, c: int, 
     return (purity - _purity(desk.known, desk.weights, c, P.impurity), information, float(k)) if k > 1 else NO_SPLIT
 
 
-@kernel(borrow=True)
+@kernel(inner=True, borrow=True)
 def _tabulate(
     X: Matrix,
     f: int,
@@ -76,7 +76,7 @@ def _tabulate(
     return k
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, inner=True, borrow=True)
 def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
     """Leave the best grouping in `desk.branch`, and return its purity.
 
@@ -111,7 +111,7 @@ def _two_groups(desk: Desk, present: Indices, c: int, tie: float) -> float:
     return best
 
 
-@kernel(borrow=True)
+@kernel(inner=True, borrow=True)
 def _sort(codes: Indices, keys: Vector) -> None:
     """Shell's sort of the codes by their keys: numba's own sorts take seconds to compile."""
     gap = len(codes)
@@ -125,7 +125,7 @@ def _sort(codes: Indices, keys: Vector) -> None:
             codes[i] = code
 
 
-@kernel(borrow=True)
+@kernel(inner=True, borrow=True)
 def _purity(counts: Indices, weights: Vector, c: int, impurity: int) -> float:
     size = terms = largest = 0.0
     for j in range(c):

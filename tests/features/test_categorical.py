@@ -19,6 +19,11 @@ def test_a_test_set_gets_the_columns_of_the_training_set():
     assert B.featlab.tolist() == ["feature 0=b", "feature 0=g", "feature 0=r", "feature 1"]
 
 
+def test_a_feature_without_any_category_stays_missing():
+    A = prdataset(pd.DataFrame({"colour": pd.Categorical([None, None]), "size": [1, 2]}))
+    np.testing.assert_array_equal(A * (A * cat2real), [[np.nan, 1], [np.nan, 2]])
+
+
 def test_numbers_pass_unchanged():
     A = digits()
     B = A * (A * cat2real)
