@@ -151,9 +151,7 @@ def test_the_top_levels_are_those_of_scikit_learn(data, crit, theirs, weighted):
     W = A * dtc(crit, depth=2)
     options = {"criterion": theirs, "max_depth": 2, "class_weight": "balanced" if weighted else None}
     peers = (DecisionTreeClassifier(**options, random_state=seed).fit(+A, A.labels) for seed in range(8))
-    peer = next(
-        (peer for peer in peers if (peer.predict(+A) == A * W * labeld).all()), None
-    )  # its ties are random
+    peer = next((peer for peer in peers if (peer.predict(+A) == A * W * labeld).all()), None)  # its ties are random
     assert peer is not None
     assert [sum(node.counts.values()) for node in W.walk()] == peer.tree_.n_node_samples.tolist()
     np.testing.assert_allclose(np.sort(W.importances), np.sort(peer.feature_importances_), atol=1e-6)
