@@ -166,7 +166,7 @@ def plotc(
 def _surface_panels(count: int, title_lines: int) -> Panels:
     """Panels placed by arithmetic, in inches: a layout engine would draw everything twice."""
     rows, columns = grid_shape(count, 4)
-    side, gap, left, title = 2.3, 0.12, 0.7, 0.14 + 0.19 * title_lines
+    side, gap, left, title = 2.3, 0.12, 0.8, 0.14 + 0.19 * title_lines
     pitch = title + side + gap
     axis = 0.42  # under the first row, for the data's ticks and feature name
     width, height = left + columns * (side + gap), rows * pitch + axis

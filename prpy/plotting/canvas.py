@@ -83,7 +83,7 @@ def new_figure(size: tuple[float, float] | None = None, layout: Any = "constrain
 def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
     """The axes for a plot that stands alone: those given, the current ones if they are empty, or new ones."""
     if ax is None and ((ax := current_axes()) is None or ax.has_data() or drawn(ax)):
-        ax = new_figure(size).add_subplot()
+        ax = new_figure(size, "tight").add_subplot()
     mark_as_chart(_single(ax))
     return quiet(ax)
 
@@ -92,7 +92,8 @@ def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) 
     """The axes for a layer in feature space: those given, the current ones if the layer suits them, or new ones."""
     projection = "3d" if dimensions == 3 else None
     if ax is None and ((ax := current_axes()) is None or not _suits(ax, dimensions, unless)):
-        return quiet(new_figure((5.8, 3.4) if dimensions == 1 else None).add_subplot(projection=projection))
+        figure = new_figure((5.8, 3.4) if dimensions == 1 else None, "constrained" if projection else "tight")
+        return quiet(figure.add_subplot(projection=projection))
     if projection and _single(ax).name != projection:
         figure, place = _vacated(ax)
         ax = figure.add_subplot(place, projection=projection)

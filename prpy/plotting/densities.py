@@ -25,9 +25,9 @@ from prpy.plotting.canvas import (
     space_axes,
 )
 from prpy.plotting.legends import add_legend, legend_below
-from prpy.plotting.scatter import class_samples, draw_histograms, require_objects
+from prpy.plotting.scatter import class_samples, data_first, draw_histograms, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed
-from prpy.plotting.styles import COLOURS, TINT, colour, entry, line_style
+from prpy.plotting.styles import COLOURS, NEUTRAL, TINT, colour, entry, line_style
 from prpy.plotting.tracing import grid_points
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ def _column_styles(ax: "Axes", view: View, D: Dataset, earlier: int) -> list[dic
     if D.shape[1] == 1:
         return [{**style, "label": entry(view.name)}]
     pairs = zip(view.class_places(ax), D.featlab, strict=True)
+    if D.shape[1] > 3 and drawn(ax, "objects"):  # the legend has these colours already
+        ax.plot([], [], **style | {"color": NEUTRAL, "label": entry(view.name)})
+        return [{**style, "color": colour(j)} for j, _ in pairs]
     return [{**style, "color": colour(j), "label": entry(f"{view.name}: {label}")} for j, label in pairs]
 
 
@@ -165,7 +168,7 @@ def _draw_smoothed(ax: "Axes", A: Dataset, f: int) -> None:
         ax.fill_between(centres, density, color=colour(j), alpha=TINT, linewidth=0)
 
 
-@sink
+@sink(shorthand=data_first)
 def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> Panels:
     """For each feature a panel with each class's density. Where the classes lie apart, the feature is useful.
 

@@ -14,7 +14,7 @@ from prpy.algebra.routines import sink
 from prpy.linalg.arrays import Indices, Matrix
 from prpy.messages import counted
 from prpy.plotting.canvas import chart_axes
-from prpy.plotting.scatter import require_objects
+from prpy.plotting.scatter import data_first, require_objects
 from prpy.plotting.styles import literal
 
 __all__ = ["show"]
@@ -63,7 +63,7 @@ def _montage(X: Matrix, table: Indices, shape: tuple[int, ...], gaps: tuple[int,
     return np.concatenate(np.concatenate(framed, axis=1), axis=1)
 
 
-@sink(takes=Mapping)
+@sink(takes=Mapping, shorthand=data_first)
 def show(A: Any, columns: Count | None = None, titles: Sequence[Any] | None = None, ax: Any = None) -> Any:
     """Show the images of a dataset, or the components of a trained `pcam` or another linear mapping.
 

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prpy.algebra.options import is_blank
 from prpy.algebra.routines import sink
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.results import Comparison, Estimate
 from prpy.evaluation.search import Ranking
+from prpy.formats.tables import Tabular
 from prpy.linalg.arrays import Vector
 from prpy.messages import counted
 from prpy.plotting.canvas import chart_axes, current_axes, drawn
 from prpy.plotting.legends import add_legend
-from prpy.plotting.styles import NEUTRAL, TINT, colour, distinct, entry, ink, literal, marker
+from prpy.plotting.styles import NEUTRAL, TINT, colour, distinct, entry, ink, line_style, literal, marker
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,9 +58,11 @@ def _draw_line(ax: "Axes", line: Curve, apparent: bool) -> set[str]:
     """Draw one classifier's curve in the next colour, and return which of `_KEYS` it used."""
     earlier = ax.get_legend_handles_labels()[1]
     x, shade, used = line.xvalues, colour(len(earlier)), set()
-    points = {"marker": marker(len(earlier)), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
+    look = {"marker": marker(len(earlier)), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
+    if line.kind not in ("learning", "feature"):  # these have many points, and no dashed line for the training set
+        look = {"linestyle": line_style(len(earlier))["linestyle"]}
     label = entry(distinct(line.names[0], earlier))
-    ax.plot(x, line.error, label=label, color=shade, **(points if line.marks is None else {}))
+    ax.plot(x, line.error, label=label, color=shade, **look)
     if line.std is not None and line.std.any():
         ax.fill_between(x, line.error - line.std, line.error + line.std, alpha=TINT, linewidth=0, color=shade)
     if apparent and line.apperror is not None:
@@ -144,7 +148,14 @@ def _draw_against(
     return ax
 
 
-@sink(takes=(Curve, Comparison, Ranking, list, tuple))
+def _habits(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """PRTools' `plote(E, 'noapperror')`, and `plote([])`, which is no list of results."""
+    if len(args) == 2 and isinstance(args[1], str) and args[1] == "noapperror":
+        return args[0], [], [], [], False
+    return () if len(args) == 1 and is_blank(args[0]) else args
+
+
+@sink(takes=(Tabular, Estimate, list, tuple), shorthand=_habits)
 def plote(
     result: Any,
     xvalues: Sequence[float] | None = None,

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prpy.algebra.convert import as_dataset
 from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import Count
+from prpy.algebra.mapping import is_mapping
+from prpy.algebra.options import Count, is_blank
 from prpy.algebra.routines import sink
 from prpy.linalg.arrays import Indices, Vector
 from prpy.plotting.canvas import (
@@ -78,6 +80,7 @@ def copy_objects(source: "Axes", ax: "Axes") -> None:
         edgecolors=first.get_edgecolor(),
         linewidths=first.get_linewidth(),
         rasterized=first.get_rasterized(),
+        snap=False,
         zorder=first.zorder,
     )
     leave(first.prpy, ax.add_collection(points, autolim=False))
@@ -127,9 +130,15 @@ def _matrix(A: Dataset, k: int, legend: bool, ax: Any) -> Panels:
     return grid
 
 
+def data_first(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A first vector, nested list or stack of images is data too: these plots have no option that it could be."""
+    bare = args and isinstance(args[0], np.ndarray | list) and not (is_blank(args[0]) or is_mapping(args[0]))
+    return (as_dataset(args[0]), *args[1:]) if bare else args
+
+
 def _habits(args: tuple[Any, ...]) -> tuple[Any, ...]:
-    """PRTools' words for what is done anyway."""
-    return tuple(arg for arg in args if not (isinstance(arg, str) and arg in ("legend", "gridded")))
+    """Drop PRTools' words for what is done anyway."""
+    return data_first(tuple(arg for arg in args if not (isinstance(arg, str) and arg in ("legend", "gridded"))))
 
 
 @sink(shorthand=_habits)

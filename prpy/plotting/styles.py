@@ -38,10 +38,11 @@ def marker(j: int) -> str:
 
 def point_style(j: int, objects: int, scale: float = 1) -> dict[str, Any]:
     """The look of the class at place j. Points shrink as they get more, so that a crowd still shows its shape."""
+    # Snapped to whole pixels, a tiny cross would vanish.
     area = scale * min(max(450 / objects**0.5, 2), 36)
     shape, weight = (marker(j), _MARKER_AREAS[j % len(MARKERS)]) if j >= 0 else ("o", 0.6)
     look = {"color": colour(j), "marker": shape, "s": area * weight, "edgecolors": "white"}
-    return {**look, "linewidths": 0.3 * (area > 12), "rasterized": objects > 5000, "zorder": 2}
+    return {**look, "linewidths": 0.3 * (area > 12), "rasterized": objects > 5000, "snap": False, "zorder": 2}
 
 
 def line_style(i: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.path import Path
 
 from prpy import *
@@ -61,6 +61,26 @@ def test_one_three_and_more_features():
     grid = scatterd(A)
     np.testing.assert_array_equal(grid[13].collections[0].get_offsets(), A.data[:50, [1, 3]])
     assert (len(grid), grid[13].get_xlabel(), grid[12].get_ylabel()) == (16, "sepal width", "petal width")
+
+
+def test_bare_vectors_and_lists_are_data():
+    assert scatterd(np.array([3, 5])).collections[0].get_offsets()[:, 0].tolist() == [3, 5]
+    assert scatterd([[0, 1], [2, 3]]).collections[0].get_offsets().tolist() == [[0, 1], [2, 3]]
+
+
+def test_every_class_of_a_crowd_shows():
+    ax = scatterd(gendatm([5000] * 8, seed=1), legend=False)
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[..., :3] / 255
+    assert all((abs(pixels - to_rgb(shade)).max(axis=2) < 0.02).sum() > 100 for shade in COLOURS[:8])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_usual_last_words_of_a_script_do_no_harm(tmp_path):
+    scatterd(gendatb())
+    plt.tight_layout()
+    plt.savefig(tmp_path / "bananas.svg")
+    assert "feature 0" in (tmp_path / "bananas.svg").read_text()
 
 
 def test_unlabelled_objects_missing_values_and_categories_are_drawn():

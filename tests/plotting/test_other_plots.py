@@ -66,6 +66,8 @@ def test_a_learning_curve_shows_both_errors_and_the_spread():
     drawn = [line.get_ydata() for line in ax.lines[:4]]
     np.testing.assert_array_equal(drawn, [curve.error[0], curve.apperror[0], curve.error[1], curve.apperror[1]])
     assert ax.collections[1].get_paths()[0].vertices[:, 1].max() == (curve.error + curve.std)[1].max()
+    plt.figure()
+    assert len(plote(curve, "noapperror").lines) == 2
 
 
 def test_curves_of_one_kind_join_and_others_do_not():
