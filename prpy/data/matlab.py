@@ -159,5 +159,5 @@ def _sorted_prior(prior: Vector, places: Indices, lablist: Labels) -> Vector | N
         prior = np.ones(len(places))
     if len(prior) != len(places) or not (prior >= 0).all() or not prior[places >= 0].any():
         return None
-    prior = np.bincount(places[places >= 0], prior[places >= 0], len(lablist))
-    return prior / prior.sum()
+    totals = np.bincount(places[places >= 0], prior[places >= 0], len(lablist))
+    return totals / totals.sum()

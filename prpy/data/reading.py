@@ -117,8 +117,8 @@ def _dataset(table: Table, guessed: bool) -> Dataset:
     titles = list(map(repr, table.names or range(len(table.columns))))
     for f, column in enumerate(table.columns):
         if isinstance(column, Coded) and f not in table.declared:
-            table.columns[f] = with_one_spelling(column) if f == table.outcome else column
-            warn_of_odd_words(table.columns[f], titles[f])
+            table.columns[f] = words = with_one_spelling(column) if f == table.outcome else column
+            warn_of_odd_words(words, titles[f])
     names = table.names and [table.names[f] for f in chosen]
     named = names and names != list(map(str, range(len(chosen))))
     columns = [_feature(table.columns[f]) for f in chosen]

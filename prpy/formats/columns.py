@@ -111,6 +111,8 @@ def typed_table(
     names = names and [names[f] or f"column {place}" for place, f in enumerate(kept)]
     outcome, regression = outcome_column(wishes, names, len(columns))
     categorical = {find_column(which, names, len(columns)) for which in wishes.categorical}
+    if not all(isinstance(columns[f], Coded) for f in categorical):
+        raise ValueError("a categorical column was read as numbers")
     numeric = [
         f
         for f, column in enumerate(columns)

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from prpy.formats.cells import NO_NUMBER, cleaned, is_number, marks_shown, mostly_numbers
-from prpy.formats.columns import Coded, Column, Table, Wishes, transposed, typed_table
-from prpy.formats.layout import Layout, Row, body, find_layout, opening_rows
+from prpy.formats.columns import Coded, Column, Table, Wishes, find_column, transposed, typed_table
+from prpy.formats.layout import LABEL, TARGET, Layout, Row, body, find_layout, opening_rows
 
 _BULK_BYTES = 200_000  # from here on, pandas' parser is worth importing
 _NO_DELIMITER = "\x1f"
@@ -69,6 +69,8 @@ def _with_dialect(raw: bytes, delimiter: str | None) -> _Text:
     import clevercsv
 
     sample = [line.rstrip("\r\n") for line in islice(filter(str.strip, _Text(raw).lines()), 50)]
+    if sample and not delimiter and (own := re.search(rf"([,\t])({LABEL}|{TARGET})$", sample[0])):
+        return _Text(raw, own[1])  # as `A.write` leaves it
     sample = sample[: max(3, 20_000 // max(map(len, sample), default=1))]
     delimiters = list(delimiter or ",;\t |")
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=delimiters)
@@ -108,10 +110,10 @@ def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, 
     import pandas as pd
 
     cells = list(zip(*(row for _, row in body(opening, layout)), strict=True))
-    plain = [f for f, column in enumerate(cells) if mostly_numbers(column) and not any(map(_is_code, column))]
-    numeric = set() if wishes.categorical else set(plain)
-    marks = marks_shown(cell for f in plain for cell in cells[f])
-    width = max(len(row) for line, row in opening if line == layout.first_line)
+    numeric = {f for f, column in enumerate(cells) if mostly_numbers(column) and not any(map(_is_code, column))}
+    numeric -= {find_column(which, layout.names, layout.width) for which in wishes.categorical}
+    marks = marks_shown(cell for f in numeric for cell in cells[f])
+    width = next(len(row) for line, row in opening if line == layout.first_line)
     above = list(islice(text.lines(), layout.first_line - 1))
     if any(line.count(text.quote) % 2 for line in above):
         raise ValueError("pandas would count these lines otherwise")
@@ -131,8 +133,10 @@ def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, 
         **exact,
     )
     columns = [series.to_numpy() if f in numeric else _coded(*series.factorize()) for f, series in frame.items()]
-    if not _is_regular(text, "".join(above), columns, layout.width):
-        raise ValueError("some rows are blank or ragged")
+    if not all(_empty(column).all() for column in columns[layout.width :]):
+        raise ValueError("some rows are too long")
+    if _empty(columns[-1]).any():
+        columns = _checked_rows(text, "".join(above).encode(), columns)
     return typed_table(layout.names, columns[: layout.width], range(len(frame)), wishes, text.delimiter)
 
 
@@ -152,13 +156,15 @@ def _empty(column: Column) -> Any:
     return np.isnan(column)
 
 
-def _is_regular(text: _Text, above: str, columns: list[Column], width: int) -> bool:
-    """pandas pads a short row with empty cells, and keeps a row of nothing else. Then the delimiters do not add up."""
-    if not all(_empty(column).all() for column in columns[width:]):
-        return False
-    if not (suspect := _empty(columns[-1])).any():
-        return True
-    if np.logical_and.reduce([_empty(column) for column in columns]).any():
-        return False
-    delimiters = np.count_nonzero(np.frombuffer(text.raw, np.uint8) == ord(text.delimiter))
-    return text.delimiter != " " and delimiters - above.count(text.delimiter) == len(suspect) * (len(columns) - 1)
+def _checked_rows(text: _Text, above: bytes, columns: list[Column]) -> list[Column]:
+    """pandas fills up a short row, and keeps a row of bare delimiters. Refuse the one and drop the other."""
+    void, delimiter = np.logical_and.reduce([_empty(column) for column in columns]), text.delimiter.encode()
+    delimiters = np.count_nonzero(np.frombuffer(text.raw, np.uint8) == delimiter[0]) - above.count(delimiter)
+    if delimiters != len(void) * (len(columns) - 1) or delimiter == b" ":
+        raise ValueError("some rows may be too short")
+    if not void.any():
+        return columns
+    bare = re.compile(rb"\n%b+(?![^\r\n])" % re.escape(delimiter))
+    if len(bare.findall(text.raw)) - len(bare.findall(above)) != void.sum():
+        raise ValueError("some rows hold only missing values")
+    return [Coded(own.values, own.codes[~void]) if isinstance(own, Coded) else own[~void] for own in columns]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from prpy.formats.cells import MISSING, Cell, as_text, is_number, is_word, mostly_numbers
-from prpy.messages import counted
+from prpy.messages import counted, warn
 
 Row: TypeAlias = tuple[int, list[Cell]]  # the number of its first line, and its cells, of which some are not empty
 
@@ -34,7 +34,9 @@ def opening_rows(rows: Iterator[Row]) -> list[Row]:
 
 def find_layout(rows: list[Row], wanted: Sequence[str], header: bool | None, spaced: bool = False) -> Layout:
     """The layout that the opening rows show. `wanted` holds the names of columns that the user has mentioned."""
-    width = _width([row for row in rows if not _is_comment(row[1])] or rows)
+    if len(rows) > 1 and header is not False and _is_own_header(rows[0][1], rows[1][1]):
+        return Layout(rows[1][0], len(rows[0][1]), list(map(as_text, rows[0][1])))
+    width = _width(rows)
     rows = [_uncommented(row, width) for row in rows]
     start = _titles(rows, width)
     (line, first), below = rows[start], [cells for _, cells in rows[start + 1 :] if len(cells) >= width]
@@ -70,6 +72,11 @@ def _ragged(line: int, cells: list[Cell], width: int) -> ValueError:
     )
 
 
+def _is_own_header(first: list[Cell], second: list[Cell]) -> bool:
+    """What `A.write` has written needs no guessing."""
+    return first[-1] in (LABEL, TARGET) and len(first) == len(second) and "" not in first
+
+
 def _filled(cells: list[Cell]) -> int:
     return len(cells) - cells.count("")
 
@@ -80,7 +87,7 @@ def _width(rows: list[Row]) -> int:
         raise ValueError("it has no rows of data")
     votes: Counter[int] = Counter()
     for _, cells in rows:
-        votes[len(cells)] += _filled(cells)  # so that short titles cannot outvote a few rows of data
+        votes[len(cells)] += 1 if _is_comment(cells) else 2 * _filled(cells)  # titles must not outvote a few rows
     usual = votes.most_common(1)[0][0]
     return max(max(f for f, cell in enumerate(cells) if cell != "") + 1 for _, cells in rows if len(cells) == usual)
 
@@ -104,11 +111,9 @@ def _is_remark(cells: list[Cell]) -> bool:
 
 
 def _uncommented(row: Row, width: int) -> Row:
-    """numpy's `savetxt` puts a # before the header."""
+    """numpy's `savetxt` puts a # and a space before the header."""
     line, (first, *others) = row
-    if first == "#" and len(others) == width:
-        return line, others
-    return (line, [first[2:], *others]) if isinstance(first, str) and first.startswith("# ") and others else row
+    return (line, others) if first == "#" and len(others) == width else row
 
 
 def _titles(rows: list[Row], width: int) -> int:
@@ -157,8 +162,12 @@ def _is_header(first: list[Cell], columns: list[tuple[Cell, ...]], wanted: Seque
     if not columns:
         return not any(map(is_number, first))
     recurs = [cell not in MISSING and cell in column for cell, column in zip(first, columns, strict=False)]
-    if not recurs[-1] and (names[-1] in (LABEL, TARGET) or _counts_columns(names)):
-        return True
+    if not recurs[-1] and (names[-1] == LABEL or _counts_columns(names)):
+        if names[0] == "" or is_word(first[-1]):
+            return True
+        warn(
+            f"The first row, {', '.join(names[:3])}, ..., is read as data. If it numbers the columns, give header=True."
+        )
     numeric = [f for f, column in enumerate(columns[: len(first)]) if mostly_numbers(column)]
     if not numeric:
         return not any(recurs)

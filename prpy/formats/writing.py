@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from prpy.formats.cells import mostly_numbers
 from prpy.formats.replacing import FilePath, replacing
+from prpy.messages import listing, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,11 +19,25 @@ def write_frame(frame: "pd.DataFrame", path: FilePath) -> None:
     suffix = Path(path).suffix.lower()
     if suffix != ".xlsx" and suffix not in _DELIMITERS:
         raise ValueError(f"Cannot write {Path(path).name}: end its name in .csv, .tsv or .xlsx, or use prsave.")
+    _warn_of_changes(frame, keeps_labels=suffix == ".xlsx")
     with replacing(path) as file:
         if suffix == ".xlsx":
             _write_workbook(frame, file)
         else:  # Excel takes a file for UTF-8 only if it has the byte-order mark
             frame.to_csv(file, sep=_DELIMITERS[suffix], index=False, encoding="utf-8-sig")
+
+
+def _warn_of_changes(frame: "pd.DataFrame", keeps_labels: bool) -> None:
+    """A table has no types, so text that looks like numbers comes back as numbers."""
+    for place, (name, column) in enumerate(frame.items(), start=1):
+        if column.dtype.kind == "f" or (place == frame.shape[1] and keeps_labels):
+            continue
+        values = column.dropna().unique().tolist()
+        words = values if column.dtype == "category" else [value for value in values if isinstance(value, str)]
+        if mostly_numbers(map(str, words)):
+            warn(
+                f"Column {name!r} holds {listing(words, 3)}. To read it back as categories, give categorical=[{name!r}]."
+            )
 
 
 class _Exact(float):

@@ -47,7 +47,7 @@ class CountedObjects(Objects):
     """Rows that are known only by their numbers."""
 
     rows: int
-    nlab = property(_refuse)  # type: ignore[assignment]
+    nlab = property(_refuse)
 
     def __init__(self, tallies: Sequence[Tally]) -> None:
         places, lablist = encode([label for tally in tallies for label in tally.lablist.tolist()])
@@ -145,7 +145,7 @@ class ChunkedDataset(Dataset):
     chunks: Chunks
     summarised = True
     finite = True  # each chunk is checked when it is read
-    scores = property(_refuse)  # type: ignore[assignment]
+    scores = property(_refuse)
 
     def __init__(self, chunks: Chunks) -> None:
         known = {name: getattr(chunks.sample, name) for name in ("features", "link", "trail", "name")}
@@ -165,11 +165,11 @@ class ChunkedDataset(Dataset):
         return DaskBlocks([piece.then(_block) for piece in self.chunks.pieces], len(self) * (self.shape[1] + 1))
 
     @property
-    def moments(self) -> Moments:  # type: ignore[override]
+    def moments(self) -> Moments:
         return self.chunks.moments
 
     @property
-    def spread(self) -> Spread:  # type: ignore[override]
+    def spread(self) -> Spread:
         return self.chunks.spread
 
     def columns(self, columns: Indices) -> "ChunkedDataset":

@@ -33,7 +33,8 @@ def _takes_raw(mapping: Any) -> bool:
     if isinstance(mapping, Composite):
         return all(map(_takes_raw, mapping.parts if isinstance(mapping, Stack) else mapping.parts[:1]))
     if isinstance(mapping, Configurable):
-        return bool(mapping.traits.raw) and all(map(_takes_raw, mapping.mappings()))
+        inner = list(mapping.mappings())  # a selector takes what its criterion takes, and a named one needs numbers
+        return bool(mapping.traits.raw) and all(map(_takes_raw, inner)) and (bool(inner) or mapping.role != "extractor")
     return isinstance(mapping, Trained) and mapping.origin is not None and mapping.origin.raw
 
 

@@ -69,7 +69,7 @@ def field_names(kind: type) -> tuple[str, ...]:
 
 def stored_fields(record: Any) -> dict[str, Any]:
     """The fields that a record holds itself, and does not take from its class."""
-    kind = type(record)
+    kind: Any = type(record)
     if isinstance(record, tuple):
         return record._asdict()  # type: ignore[attr-defined]
     fields = {name: getattr(record, name) for name in field_names(kind) if name in vars(record)}

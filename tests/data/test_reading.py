@@ -88,7 +88,6 @@ FORMS = {
     "group names": text("size,,looks,", lines()),
     "sep line": text("sep=;", lines(";")),
     "comments": text("# plants", lines()[:3], "# more plants", lines()[3:]),
-    "commented header": "# " + text(lines()),
     "code fence": text("```csv", lines(), "```"),
     "blank rows": text("", lines()[:2], "  ", lines()[2:], ",,,", ""),
     "blank columns": text(f",{line}," for line in lines()),
@@ -193,6 +192,11 @@ def test_a_header_that_looks_like_data_gets_a_warning(read):
     )
 
 
+def test_a_first_row_that_counts_is_data_with_a_warning(read):
+    with pytest.warns(PRWarning, match="header=True"):
+        assert len(read("0,1,2,3\n4,5,6,7\n", labels=False)) == 2
+
+
 def test_labels_merge_if_they_differ_in_case_but_categories_do_not(read):
     content = "gene,y\nAA,yes\nAa,Yes\nAA,yes\nAa,no\n"
     with pytest.warns(PRWarning) as caught:
@@ -238,8 +242,10 @@ def test_a_large_regular_file_is_not_read_row_by_row(tmp_path, monkeypatch):
     X[::7, 3] = np.nan
     A = prdataset(X, ["a", "b", None, "c d"] * 1250)
     A.write(tmp_path / "large.csv")
+    with open(tmp_path / "large.csv", "a") as file:
+        file.write(",,,,\n,,,,")
     monkeypatch.delattr(delimited, "transposed")
-    assert_same(prdataset.read(tmp_path / "large.csv"), A)
+    assert_same(prdataset.read(tmp_path / "large.csv", categorical="label"), A)
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
@@ -300,14 +306,16 @@ def test_arff_keeps_its_declared_types(read):
         read(ARFF + "1.5,4,Ja\n1.5,3,Ja\n", "data.arff")
 
 
-WORDS = st.sampled_from(["a", "x y", "=1+1", 'say "hi"', "a,b;c", "it's", "<b>", "é\nè", "#1", "http://x", "NA", None])
+WORDS = st.sampled_from(
+    ["a", "x y", "=1+1", 'say "hi"', "a,b;c", "it's", "'q'", "label", "<b>", "é\nè", "#1", "http://x", "NA", None]
+)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
 @given(rows=st.lists(st.tuples(st.floats(), WORDS, st.floats(), WORDS), max_size=6), named=st.booleans())
 def test_what_is_written_reads_back_equal(tmp_path_factory, suffix, rows, named):
     frame = pd.DataFrame(
-        [(0.1 + 0.2, "first", 1e-300, "one"), *rows], columns=["p q", "=r", "s", "y"] if named else None
+        [(0.1 + 0.2, "first", 1e-300, "one"), *rows], columns=["# of legs", "=r", "s", "y"] if named else None
     )
     A = prdataset(frame, frame.columns[-1] if named else 3)
     path = tmp_path_factory.getbasetemp() / f"written{suffix}"
@@ -327,6 +335,13 @@ def test_other_kinds_of_dataset_read_back_equal(tmp_path, suffix):
 def test_text_stays_text_in_a_workbook(tmp_path):
     prdataset([1, 2], ["1", "2"]).write(tmp_path / "data.xlsx")
     assert prdataset.read(tmp_path / "data.xlsx").labels.tolist() == ["1", "2"]
+
+
+def test_categories_that_look_like_numbers_get_a_warning_with_the_way_back(tmp_path):
+    A = prdataset(pd.DataFrame({"doors": pd.Categorical(["2", "4"])}), ["a", "b"])
+    with pytest.warns(PRWarning, match=r"categorical=\['doors'\]"):
+        A.write(tmp_path / "cars.csv")
+    assert_same(prdataset.read(tmp_path / "cars.csv", categorical=["doors"]), A)
 
 
 def test_what_cannot_be_written_leaves_no_file(tmp_path):

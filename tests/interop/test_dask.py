@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import prpy
 from prpy import *
+from prpy.algebra.options import REQUIRED
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -49,6 +51,22 @@ def assert_same(found, expected, tolerance=1e-8):
 def test_training_and_applying_equal_those_in_memory(U, classes, prior):
     (A, chunked_A), (B, chunked_B) = pair(0, 0, classes, prior), pair(1, 0, classes, prior)
     assert_same(chunked_B * (chunked_A * U), B * (A * U))
+
+
+@pytest.mark.filterwarnings("ignore::prpy.PRWarning")
+def test_every_routine_either_trains_as_in_memory_or_says_that_it_needs_all_rows():
+    (A, chunked), trained = pair(0, classes=2), set()
+    for name in prpy.__all__:
+        U = getattr(prpy, name)
+        if isinstance(U, Untrained) and REQUIRED not in U.options.values():
+            try:
+                W = chunked * U
+            except ValueError as error:
+                assert "needs all the objects at once" in str(error), name
+            else:
+                assert_allclose(A * W, A * (A * U), rtol=1e-7, atol=1e-9, err_msg=name)
+                trained.add(name)
+    assert trained >= {"scalem", "pcam", "klm", "fisherm", "fisherc", "ldc", "qdc", "udc", "nmc", "nmsc"}
 
 
 def test_an_offset_costs_no_digits():
