@@ -1,5 +1,6 @@
 """Classifiers that model each class by a normal density. Their outputs are the prior times that density."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -7,8 +8,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from prpy.algebra.affine import Affine
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
+from prpy.algebra.frozen import lazy
 from prpy.algebra.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.options import Rule, Share
@@ -32,10 +35,11 @@ from prpy.classifiers.left_out import (
 from prpy.data.gaussians import class_centres
 from prpy.features.distances import given_whiteners
 from prpy.features.projections import Components, klm, pcam
-from prpy.linalg.arrays import Mask, Matrix, Vector
+from prpy.linalg.arrays import Mask, Matrix, Vector, frozen
 from prpy.linalg.moments import ClassMeans, Spread
+from prpy.linalg.quadratics import FEW_FEATURES, padded_roots, quadratics
 from prpy.linalg.scatter import residuals
-from prpy.linalg.whitening import Whitener, diagonal_whitener, mahalanobis
+from prpy.linalg.whitening import FullWhitener, Whitener, diagonal_whitener, mahalanobis
 from prpy.messages import listing, warn
 
 __all__ = ["klldc", "ldc", "nbayesc", "pcldc", "qdc", "udc"]
@@ -43,6 +47,13 @@ __all__ = ["klldc", "ldc", "nbayesc", "pcldc", "qdc", "udc"]
 _REDUNDANT = "some features are constant or follow from others (a singular covariance), so they are ignored."
 
 Dimension = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: n > 0 and (n < 1 or not n % 1 > 0))]
+
+
+@dataclass(frozen=True, eq=False)
+class LogLinear(Affine):
+    """Outputs whose logarithms are linear."""
+
+    link = Link.EXP
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +72,33 @@ class Gaussians(Trained):
         c, k = self.means.shape
         return np.broadcast_to([whitener.covariance(k) for whitener in self.whiteners], (c, k, k))
 
-    def apply(self, X: Matrix) -> Matrix:
+    @lazy
+    def _peaks(self) -> Vector:
+        """The score at each mean."""
         log_dets = np.array([whitener.log_det for whitener in self.whiteners])
         with np.errstate(divide="ignore"):  # a prior may be 0
-            peaks = np.log(self.priors) - (log_dets + X.shape[1] * np.log(2 * np.pi)) / 2
-        return mahalanobis(X, self.means, self.whiteners, -0.5, peaks)
+            return frozen(np.log(self.priors) - (log_dets + self.means.shape[1] * math.log(2 * math.pi)) / 2)
+
+    @lazy
+    def _roots(self) -> Matrix | None:
+        """The whiteners as one array, if each class has a small full one."""
+        roots = [whitener.root for whitener in self.whiteners if isinstance(whitener, FullWhitener)]
+        return padded_roots(roots) if len(roots) == len(self.means) and len(roots[0]) <= FEW_FEATURES else None
+
+    def apply(self, X: Matrix) -> Matrix:
+        if self._roots is None:
+            return mahalanobis(X, self.means, self.whiteners, -0.5, self._peaks)
+        return quadratics(X, self.means, self._roots, -0.5, self._peaks)
+
+    def proportional(self) -> Trained:
+        """A mapping with the same outputs but for a factor in each row. Under one covariance its scores are linear."""
+        whitener, *others = self.whiteners
+        if others or not isinstance(whitener, FullWhitener):
+            return self
+        centre = np.sort(self.means, axis=0)[len(self.means) // 2]  # a median, which one far class does not drag along
+        white = whitener(self.means - centre)
+        linear = LogLinear(centre, whitener.root @ white.T, self._peaks - (white * white).sum(axis=1) / 2)
+        return linear._with(origin=self.origin, title=self.title)
 
 
 def check_regularisation(r: float, s: float, **_: Any) -> None:

@@ -13,11 +13,11 @@ from prpy.algebra.objects import Objects
 from prpy.algebra.options import Rule
 from prpy.algebra.origin import Origin
 from prpy.algebra.training import with_targets
-from prpy.evaluation.engine import Candidates, with_priors
+from prpy.evaluation.engine import Candidates, Task, with_priors
 from prpy.evaluation.measures import testc
 from prpy.evaluation.regression import testr
 from prpy.evaluation.results import Estimate
-from prpy.evaluation.trials import blaming
+from prpy.evaluation.trials import blame
 from prpy.messages import counted, warn
 
 Folds = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
@@ -34,6 +34,10 @@ class Field:
         stack = as_mapping(given) if self.listed else stacked([given])
         self.candidates: Candidates = stack.members  # type: ignore[attr-defined]
         self.names: list[str] = stack.names  # type: ignore[attr-defined]
+
+    def task(self, testfun: Any = None) -> Task:
+        """For outputs that `testfun` will read."""
+        return Task(self.candidates, scored=testfun is None)
 
     def by_name(self, outputs: Sequence[Dataset]) -> dict[str, Dataset]:
         """An output for each candidate, or for each of its members if it ends in a stack."""
@@ -53,9 +57,9 @@ class Field:
         for name, D in self.by_name(outputs).items():
             try:
                 scores[name] = (testfun or error_of)(D)
-            except Exception:
-                with blaming(f"Scoring {name}"):
-                    raise
+            except Exception as error:
+                blame(error, f"Scoring {name}")
+                raise
         return scores
 
 
@@ -79,12 +83,14 @@ def as_estimate(value: Any, who: str) -> Estimate:
     return value if isinstance(value, Estimate) else Estimate(float(value))
 
 
-def measure_name(testfun: Any) -> str:
-    """What tables and axes call a `testfun`."""
+def measure_name(testfun: Any, A: Dataset) -> str:
+    """What tables and axes call the measure."""
+    if testfun is None:
+        return "error" if A.objects.labelled else "mse"
     return (
         repr(testfun)
         if isinstance(testfun, Sink)
-        else getattr(testfun, "__name__", "").replace("<lambda>", "") or "score"
+        else getattr(testfun, "__name__", "<lambda>").replace("<lambda>", "score")
     )
 
 

@@ -69,12 +69,12 @@ def prcrossval(
     warn_of_leaks(A, field.candidates, "prcrossval")
     scores: list[dict[str, Estimate]] = []
     with Trials("prcrossval", "fold", A, folds * repeats) as trials:
-        for seeds in trials.batches(child_seeds(seed, repeats)):
+        for seeds in trials.batches(child_seeds(seed, repeats), folds):
             scores += _scores(trials, field, A, [Partition(with_priors(A), folds, each) for each in seeds], testfun)
     estimates = {name: _over_repeats([score[name] for score in scores]) for name in scores[0]}
     if field.is_single(list(estimates)):
         return estimates[field.names[0]]
-    return Comparison(list(estimates), list(estimates.values()), measure_name(testfun) if testfun else "error")
+    return Comparison(list(estimates), list(estimates.values()), measure_name(testfun, A))
 
 
 def _scores(
@@ -82,11 +82,11 @@ def _scores(
 ) -> list[dict[str, Estimate]]:
     """For each partition, an estimate by name."""
     if testfun is None or partitions[0].count == len(A):
-        pooled = pooled_outputs(trials, field.candidates, partitions)
+        pooled = pooled_outputs(trials, field.task(testfun), partitions)
         scores = [field.scores([D.with_objects(A.objects) for D in outputs], testfun) for outputs in pooled]
         return [{name: as_estimate(value, "prcrossval") for name, value in score.items()} for score in scores]
     results = []
-    for outputs in outputs_by_fold(trials, field.candidates, partitions):
+    for outputs in outputs_by_fold(trials, field.task(testfun), partitions):
         by_fold = [field.scores(fold, testfun) for fold in zip(*outputs, strict=True)]
         results.append({name: _over_folds([score[name] for score in by_fold]) for name in by_fold[0]})
     return results

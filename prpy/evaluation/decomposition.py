@@ -89,7 +89,7 @@ def biasvar(A: Any, U: Any, repeats: Repeats = 50, test: Any = None, seed: Seed 
     tested = A if test is None else test
     tallies: dict[str, _Votes | _Residuals] = {}
     with Trials("biasvar", "repeat", A, repeats) as trials:
-        for batch in trials.batches(list(enumerate(child_seeds(seed, repeats), 1))):
+        for batch in trials.batches(list(enumerate(child_seeds(seed, repeats), 1)), 1):
             for rows, outputs in trials.run(partial(_bootstrapped, field, A, test), batch):
                 for name, D in outputs.items():
                     if name not in tallies:
@@ -108,7 +108,7 @@ def _bootstrapped(field: Field, A: Dataset, test: Dataset | None, task: tuple[in
     rows = split.rest if test is None else np.arange(len(test))
     if len(rows) == 0:
         return rows, {}
-    outputs = train_and_apply(field.candidates, split.train, [split.test], seed, f"in repeat {number}")
+    outputs = train_and_apply(field.task(), split.train, [split.test], seed, f"in repeat {number}")
     return rows, field.by_name([output for (output,) in outputs])
 
 

@@ -12,22 +12,31 @@ from prpy.algebra.deferred import Stacked
 from prpy.algebra.features import Features
 from prpy.algebra.links import Link
 from prpy.algebra.mapping import Mapping, Trained, Untrained
-from prpy.algebra.objects import Objects
 from prpy.algebra.routines import Routine
 from prpy.algebra.seeds import Seed, as_seed, drawing_from
 from prpy.algebra.training import training_set
 from prpy.evaluation.folds import Partition
-from prpy.evaluation.trials import Trials, blaming
-from prpy.linalg.arrays import Indices, Matrix
+from prpy.evaluation.trials import Trials, blame
+from prpy.linalg.arrays import Matrix
 from prpy.linalg.threads import checkpoint
 
 Candidates = Sequence[Mapping[Any]]
+
+_MANY_OBJECTS = 256  # for fewer, finding a quicker form of a classifier takes longer than it saves
 
 
 class Failure(NamedTuple):
     """Stands for the outputs of a candidate that could not be trained or applied."""
 
     reason: str
+
+
+class Task(NamedTuple):
+    """What is to be trained and applied in each trial."""
+
+    candidates: Candidates
+    scored: bool = False  # only measures will read the outputs, so each row may be off by a factor
+    lenient: bool = False  # a candidate that raises an error gives a `Failure`
 
 
 class Applier:
@@ -37,72 +46,65 @@ class Applier:
         self.data = B
         self._next: dict[Trained, Applier] = {}
 
-    def map(self, W: Trained) -> Dataset:
-        """The outputs of W."""
-        *first, last = (W,) if W.origin else W.stages
-        applier = self
-        for stage in first:
-            applier = applier._after(stage)
-        return last.map(applier.data)  # type: ignore[attr-defined]
-
-    def _after(self, stage: Any) -> "Applier":
-        if stage not in self._next:
-            self._next[stage] = Applier(stage.map(self.data, deferred=True))
-        return self._next[stage]
+    def map(self, stages: Sequence[Any]) -> Dataset:
+        """The outputs of these stages in a row."""
+        first, *rest = stages
+        if not rest:
+            return first.map(self.data)
+        if first not in self._next:
+            self._next[first] = Applier(first.map(self.data, deferred=True))
+        return self._next[first].map(rest)
 
 
-def train_and_apply(
-    candidates: Candidates, A: Dataset, tests: Sequence[Dataset], seed: int, place: str, lenient: bool = False
-) -> list[Any]:
-    """For each candidate, trained on A, its outputs on each of the test sets; if `lenient`, perhaps a `Failure`.
+def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int, place: str) -> list[Any]:
+    """For each candidate, trained on A, its outputs on each of the test sets.
 
     All candidates draw from the same seed, so what one gives does not depend on the others.
     """
     trainer, appliers, outputs = Trainer(A), [Applier(B) for B in tests], []
-    for U in candidates:
+    shortcut = task.scored and len(tests[0]) >= _MANY_OBJECTS
+    for U in task.candidates:
         try:
             with drawing_from(seed):
                 W = trainer.fit(U)
-                outputs.append([applier.map(W) for applier in appliers])
+                *first, last = (W,) if W.origin else W.stages
+                stages = [*first, last.proportional() if shortcut and hasattr(last, "proportional") else last]
+                outputs.append([applier.map(stages) for applier in appliers])
         except Exception as error:
             checkpoint()
-            if not lenient:
-                with blaming(U.name, place):
-                    raise
+            if not task.lenient:
+                blame(error, U.name, place)
+                raise
             outputs.append([Failure(str(error) or type(error).__name__)] * len(tests))
     return outputs
 
 
-def fold_outputs(candidates: Candidates, lenient: bool, task: tuple[Partition, int]) -> list[Any]:
+def _fold_outputs(task: Task, item: tuple[Partition, int]) -> list[Any]:
     """Each candidate's outputs on one fold, after training on the others."""
-    partition, fold = task
+    partition, fold = item
     A, B, place = partition.training_set(fold), partition.test_set(fold), f"in fold {fold + 1} of {partition.count}"
-    return [output for (output,) in train_and_apply(candidates, A, [B], partition.seeds[fold], place, lenient)]
+    return [output for (output,) in train_and_apply(task, A, [B], partition.seeds[fold], place)]
 
 
-def outputs_by_fold(
-    trials: Trials, candidates: Candidates, partitions: Sequence[Partition], lenient: bool = False
-) -> list[list[tuple[Any, ...]]]:
+def outputs_by_fold(trials: Trials, task: Task, partitions: Sequence[Partition]) -> list[list[tuple[Any, ...]]]:
     """The held-out outputs, by partition, then candidate, then fold."""
-    count = partitions[0].count
-    tasks = [(partition, fold) for fold in range(count) for partition in partitions]
-    lead = len(partitions) == 1 and partitions[0].adds_moments
-    results = trials.run(partial(fold_outputs, candidates, lenient), tasks, lead)
+    items = [(partition, fold) for fold in range(partitions[0].count) for partition in partitions]
+    results = trials.run(partial(_fold_outputs, task), items, ahead=len(partitions) * partitions[0].adds_moments)
     return [list(zip(*results[p :: len(partitions)], strict=True)) for p in range(len(partitions))]
 
 
-def pooled_outputs(
-    trials: Trials, candidates: Candidates, partitions: Sequence[Partition], lenient: bool = False
-) -> list[list[Any]]:
+def pooled_outputs(trials: Trials, task: Task, partitions: Sequence[Partition]) -> list[list[Any]]:
     """The held-out outputs of all objects in their own order, by partition and then candidate."""
-    A, known = partitions[0].data, {}
+    A, candidates, known = partitions[0].data, task.candidates, {}
     if partitions[0].count == len(A):
         known = {i: D for i, U in enumerate(candidates) if (D := _closed_form(trials, U, partitions[0])) is not None}
     others = [U for i, U in enumerate(candidates) if i not in known]
-    by_fold = outputs_by_fold(trials, others, partitions, lenient) if others else [[]] * len(partitions)
+    by_fold = (
+        outputs_by_fold(trials, task._replace(candidates=others), partitions) if others else [[]] * len(partitions)
+    )
     results = []
     for partition, outputs in zip(partitions, by_fold, strict=True):
-        rest = map(partial(_pooled, A.objects, np.concatenate(partition.test_rows)), others, outputs)
+        rest = map(partial(_pooled, partition), others, outputs)
         results.append([known[i] if i in known else next(rest) for i in range(len(candidates))])
     return results
 
@@ -116,26 +118,25 @@ def out_of_fold(A: Dataset, U: Mapping[Any], folds: int, seed: Seed = None, who:
     """For each object of A, in A's order, the output of U trained on the other folds. Too many folds leave one out."""
     partition = Partition(with_priors(A), folds, as_seed(seed))
     with Trials(who, "fold", A, partition.count) as trials:
-        [[D]] = pooled_outputs(trials, [U], [partition])
+        [[D]] = pooled_outputs(trials, Task([U]), [partition])
     return D.with_objects(A.objects)
 
 
-def _pooled(objects: Objects, rows: Indices, U: Mapping[Any], parts: Sequence[Any]) -> Any:
-    """One dataset of the parts, whose objects stand at those rows."""
+def _pooled(partition: Partition, U: Mapping[Any], parts: Sequence[Any]) -> Any:
+    """One dataset of the folds' outputs."""
     first = next((part for part in parts if isinstance(part, Failure)), parts[0])
     if isinstance(first, Failure):
         return first
     if first.members:
         by_member = zip(*(part.members.values() for part in parts), strict=True)
-        return Stacked(dict(zip(first.members, map(partial(_pooled, objects, rows, U), by_member), strict=True)))
+        return Stacked(dict(zip(first.members, map(partial(_pooled, partition, U), by_member), strict=True)))
     if len(widths := {part.features.size for part in parts}) > 1:
         raise ValueError(
             f"{U.name} gives from {min(widths)} to {max(widths)} columns in different folds, so its outputs cannot be "
             "put together. Fix their number, as in pcam(5), or end with a classifier."
         )
     link, blocks = _on_one_scale(parts)
-    scores = np.empty((len(rows), first.features.size))
-    scores[rows] = np.concatenate(blocks)
+    scores, objects = np.concatenate(blocks).take(partition.places, axis=0), partition.data.objects
     return Dataset(scores, objects, _shared_features(parts), link=link, trail=first.trail, name=first.name)
 
 
@@ -186,7 +187,7 @@ def _completed(trials: Trials, D: Dataset, U: Mapping[Any], partition: Partition
     awkward = np.flatnonzero(np.isnan(D.scores).any(axis=1))
     if len(awkward) == 0:
         return D
-    retrained = trials.run(partial(fold_outputs, [U], False), [(partition, row) for row in awkward.tolist()])
+    retrained = trials.run(partial(_fold_outputs, Task([U])), [(partition, row) for row in awkward.tolist()])
     scores = D.scores.copy()
     scores[awkward] = [output.scores[0] for (output,) in retrained]
     return D.with_data(scores, D.features, D.link)

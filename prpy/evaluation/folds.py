@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import Selected
 from prpy.algebra.frozen import lazy
 from prpy.algebra.objects import Objects
 from prpy.linalg.arrays import Indices, Matrix, frozen
@@ -36,13 +37,19 @@ class Partition:
         """The same folds, of other features of the same objects."""
         twin = object.__new__(Partition)
         twin.data, twin.count, twin.fold_of, twin.seeds = A, self.count, self.fold_of, self.seeds
-        twin.__dict__["test_rows"] = self.test_rows
         return twin
 
     @lazy
     def test_rows(self) -> list[Indices]:
         """The objects of each fold."""
         return class_members(self.fold_of, self.count)
+
+    @lazy
+    def places(self) -> Indices:
+        """Where each object stands when the folds are put one after the other."""
+        places = np.empty(len(self.fold_of), np.intp)
+        places[np.concatenate(self.test_rows)] = np.arange(len(places))
+        return places
 
     @lazy
     def adds_moments(self) -> bool:
@@ -54,7 +61,7 @@ class Partition:
 
     def training_set(self, fold: int) -> Dataset:
         """All objects but those of one fold."""
-        rows = np.flatnonzero(self.fold_of != fold)
+        rows = (self.fold_of != fold).nonzero()[0]
         return Fold(self, fold, rows) if self.adds_moments else self.data.take(rows)
 
     def test_set(self, fold: int) -> Dataset:
@@ -102,7 +109,9 @@ class Fold(Dataset):
     def __init__(self, partition: Partition, fold: int, rows: Indices) -> None:
         A = partition.data
         known = {"features": A.features, "link": A.link, "trail": A.trail, "name": A.name, "finite": True}
-        self.__dict__.update(known, objects=A.objects.select(rows), partition=partition, fold=fold, rows=rows)
+        held_out = np.bincount(A.nlab[partition.test_rows[fold]] + 1, minlength=len(A.lablist) + 1)[1:]
+        objects = A.objects.select(rows)._with(sizes=frozen(A.classsizes - held_out))
+        self.__dict__.update(known, objects=objects, partition=partition, fold=fold, rows=rows)
 
     @lazy
     def scores(self) -> Matrix:
@@ -146,6 +155,19 @@ class Split:
         return np.flatnonzero(np.bincount(self.drawn, minlength=len(self.data)) == 0)
 
     @lazy
+    def cells(self) -> Indices:
+        """Each object's class number, counted on from the last class for those that were drawn."""
+        cells = self.data.nlab.copy()
+        cells[self.drawn] += len(self.data.lablist)
+        return cells
+
+    @lazy
+    def class_sizes(self) -> Indices | None:
+        """Those of the rest and of the drawn objects, if both have all the classes."""
+        c = len(self.data.lablist)
+        return sizes.reshape(2, c) if c and (sizes := np.bincount(self.cells, minlength=2 * c)).all() else None
+
+    @lazy
     def train(self) -> Dataset:
         """The training set."""
         return self.data.take(self.drawn)
@@ -154,6 +176,32 @@ class Split:
     def test(self) -> Dataset:
         """The test set."""
         return self.data.take(self.rest) if self.fixed is None else self.fixed
+
+
+class Leading(Selected):
+    """The first features of a dataset, for which slices will do."""
+
+    def __init__(self, parent: Dataset, count: int) -> None:
+        super().__init__(parent, np.arange(count))
+
+    @lazy
+    def scores(self) -> Matrix:
+        return frozen(self.parent.scores[:, : len(self.chosen)])
+
+    @lazy
+    def moments(self) -> Moments:
+        if not self._inherits:
+            return super().moments
+        M, k = self.parent.moments, len(self.chosen)
+        return Moments(
+            M.lablist,
+            M.prior,
+            self.features.labels,
+            M.counts,
+            M.squares,
+            M.means[:, :k].copy(),
+            M.scatters[:, :k, :k].copy(),
+        )
 
 
 def summarised(A: Dataset) -> Dataset:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import Selected
+from prpy.algebra.decisions import winners
 from prpy.algebra.frozen import lazy
 from prpy.algebra.options import Count, checks_options
 from prpy.algebra.seeds import Seed, child_seeds, generator
@@ -15,13 +15,21 @@ from prpy.data.sampling import drawn_rows
 from prpy.evaluation.candidates import Field, TestFunction, as_estimate, experiment_sets, measure_name
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.engine import train_and_apply
-from prpy.evaluation.folds import Split, summarised
+from prpy.evaluation.folds import Leading, Split, summarised
 from prpy.evaluation.trials import Trials
 from prpy.messages import counted, listing, warn
 
 __all__ = ["cleval", "clevalf"]
 
 _SIZES = (2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
+
+
+class _Point(NamedTuple):
+    """What one size of one repeat trains on and is applied to: the fixed test set, or else all objects."""
+
+    split: Split
+    train: Dataset
+    applied: Dataset
 
 
 class _Nested:
@@ -31,9 +39,9 @@ class _Nested:
         rng = generator(seed)
         self.data, self.test, self.classes = A, test, [rng.permutation(rows) for rows in A.class_rows()]
 
-    def sets(self, size: int) -> tuple[Dataset, Dataset]:
+    def point(self, size: int) -> _Point:
         split = Split(self.data, np.concatenate([rows[:size] for rows in self.classes]), self.test)
-        return split.train, split.test
+        return _Point(split, split.train, self.data if self.test is None else self.test)
 
 
 class _Narrowed:
@@ -43,14 +51,14 @@ class _Narrowed:
         rows = np.arange(len(A)) if learnsize is None else drawn_rows(A, learnsize, generator(seed))
         if test is None and len(rows) == len(A):
             raise ValueError(f"clevalf: learnsize={learnsize} leaves nothing to test on. Lower it, or give a test set.")
-        self.split = Split(A, rows, test)
+        self.split, self.applied = Split(A, rows, test), A if test is None else test
 
     @lazy
     def train(self) -> Dataset:
         return summarised(self.split.train.without_empty_classes())
 
-    def sets(self, size: int) -> tuple[Dataset, Dataset]:
-        return Selected(self.train, np.arange(size)), Selected(self.split.test, np.arange(size))
+    def point(self, size: int) -> _Point:
+        return _Point(self.split, Leading(self.train, size), Leading(self.applied, size))
 
 
 @checks_options
@@ -155,29 +163,45 @@ def _details(A: Dataset, repeats: int) -> str:
 def _errors(
     who: str, A: Dataset, field: Field, testfun: Any, draw: Callable[[int], Any], sizes: list[int], seeds: list[int]
 ) -> dict[str, Any]:
-    """The measured fields of the curve. `draw(seed)` makes a repeat, whose `sets(size)` are trained and tested on."""
-    scores, point = [], partial(_point, who, field, testfun)
+    """The measured fields of the curve. `draw(seed)` makes a repeat, whose `point(size)` says what to train on."""
+    scores, point = [], partial(_measured, who, field, testfun)
     with Trials(who, "training set", A, len(sizes) * len(seeds)) as trials:
-        for batch in trials.batches(list(enumerate(seeds, 1))):
+        for batch in trials.batches(list(enumerate(seeds, 1)), len(sizes)):
             repeats = [(draw(seed), number, seed) for number, seed in batch]
-            points = trials.run(point, [(*repeat, size) for size in sizes for repeat in repeats])
+            points = trials.run(point, [(*repeat, size) for size in sizes for repeat in repeats], len(batch))
             scores += [points[r :: len(batch)] for r in range(len(batch))]
     names = tuple(scores[0][0])
     values = np.array([[list(point.values()) for point in repeat] for repeat in scores]).transpose(0, 3, 2, 1)
     values = values[:, :, 0] if field.is_single(names) else values
     (error, apperror), (std, appstd) = values.mean(axis=0), _standard_error(values)
-    ylabel = measure_name(testfun) if testfun else "Error" if A.objects.labelled else "Mean squared error"
+    ylabel = measure_name(testfun, A) if testfun else "Error" if A.objects.labelled else "Mean squared error"
     measured = {"error": error, "apperror": apperror, "std": std, "appstd": appstd}
     return {"names": names, "xvalues": np.array(sizes), "ylabel": ylabel, **measured}
 
 
-def _point(who: str, field: Field, testfun: Any, task: tuple[Any, int, int, int]) -> dict[str, tuple[float, float]]:
+def _measured(who: str, field: Field, testfun: Any, item: tuple[Any, int, int, int]) -> dict[str, Sequence[float]]:
     """By name, the test error and the apparent error."""
-    repeat, number, seed, size = task
-    train, test = repeat.sets(size)
-    outputs = train_and_apply(field.candidates, train, [test, train], seed + size, f"at size {size} in repeat {number}")
+    repeat, number, seed, size = item
+    split, train, applied = repeat.point(size)
+    sets = [applied] if split.fixed is None else [applied, train]
+    outputs = train_and_apply(field.task(testfun), train, sets, seed + size, f"at size {size} in repeat {number}")
+    if split.fixed is None:
+        named = field.by_name([D for (D,) in outputs])
+        if (
+            testfun is None
+            and split.class_sizes is not None
+            and all(D.features.labels is D.lablist for D in named.values())
+        ):
+            return {name: _both_errors(split, D) for name, D in named.items()}
+        outputs = [(D.take(split.rest), D.take(split.drawn)) for (D,) in outputs]
     tested, apparent = (field.scores(each, testfun) for each in zip(*outputs, strict=True))
     return {name: (float(as_estimate(tested[name], who)), float(apparent[name])) for name in tested}
+
+
+def _both_errors(split: Split, D: Dataset) -> list[float]:
+    """`testc` of the rest and of the drawn objects, in one pass over a classifier's outputs for all of them."""
+    wrong = np.bincount(split.cells, winners(D) != D.nlab).reshape(2, -1)
+    return (wrong / split.class_sizes @ D.prior).tolist()
 
 
 def _standard_error(values: np.ndarray) -> np.ndarray:

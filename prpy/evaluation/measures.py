@@ -18,7 +18,7 @@ from prpy.evaluation.outputs import (
     require_others,
 )
 from prpy.evaluation.results import Comparison, Estimate, wilson_interval
-from prpy.linalg.arrays import Indices, Vector
+from prpy.linalg.arrays import Indices, Mask, Vector
 from prpy.messages import listing, warn
 
 __all__ = ["testauc", "testc", "testd"]
@@ -170,14 +170,22 @@ def _auc_error(D: Dataset, classes: Indices, weighting: _Weights, who: str) -> E
     """DeLong's variance is the sum of squares of each object's influence, which here is summed over the classes."""
     require_others(D.classsizes, who)
     (chosen, weights), c = weighting, len(D.lablist)
-    odds, rates, influence = by_class(log_odds(D), classes, c, -np.inf), [], np.zeros(len(D))
-    for j, weight in zip(np.arange(c)[chosen], weights, strict=True):
-        ranks, own, size = levels(odds[j]), D.nlab == j, D.classsizes[j]
-        members, others = level_counts(ranks, own)
-        rest = len(D) - size
-        others_above, members_below = (rest - others.cumsum() + others / 2) / rest, members.cumsum() - members / 2
-        rates.append(rate := members @ others_above / size)
-        influence += weight * np.where(
-            own, (others_above[ranks] - rate) / size, (members_below[ranks] / size - rate) / rest
-        )
-    return _matched(D, chosen, weights, np.array(rates), float(influence @ influence))
+    odds = by_class(log_odds(D), classes, c, -np.inf)
+    if c == 2 and sorted(classes.tolist()) == [0, 1]:  # the second class's curve mirrors the first's
+        rate, influence = _misordered(odds[0], D.nlab == 0)
+        return _matched(D, chosen, weights, np.full(len(weights), rate), float(influence @ influence))
+    rates, influence = np.empty(len(weights)), np.zeros(len(D))
+    for n, j in enumerate(np.arange(c)[chosen]):
+        rates[n], own_influence = _misordered(odds[j], D.nlab == j)
+        influence += weights[n] * own_influence
+    return _matched(D, chosen, weights, rates, float(influence @ influence))
+
+
+def _misordered(odds: Vector, own: Mask) -> tuple[float, Vector]:
+    """The share of pairs in which another object stands above one of the class, and each object's influence on that."""
+    ranks = levels(odds)
+    members, others = level_counts(ranks, own)
+    size, rest = members.sum(), others.sum()
+    others_above, members_below = (rest - others.cumsum() + others / 2) / rest, (members.cumsum() - members / 2) / size
+    rate = float(members @ others_above / size)
+    return rate, np.where(own, ((others_above - rate) / size)[ranks], ((members_below - rate) / rest)[ranks])

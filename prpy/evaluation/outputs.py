@@ -100,8 +100,10 @@ def by_class(values: Matrix, classes: Indices, count: int, unknown: float) -> Ma
 def log_odds(D: Dataset) -> Matrix:
     """log(q / (1 - q)) of the confidences q. They rank as q does, and still differ where q rounds to 1."""
     Q = classc.map(D)
-    logs, top = Q.link.logs(Q.scores), (np.arange(len(Q)), winners(Q))
-    others = logs.copy()
+    logs = Q.link.logs(Q.scores)
+    if logs.shape[1] == 2:
+        return np.column_stack([odds := logs[:, 0] - logs[:, 1], -odds])
+    others, top = logs.copy(), (np.arange(len(Q)), winners(Q))
     others[top] = -np.inf
     rest = np.log1p(-np.exp(others))
     rest[top] = log_sums(others)[:, 0]

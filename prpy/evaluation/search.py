@@ -12,8 +12,8 @@ from prpy.algebra.mapping import Mapping, Trained, Untrained
 from prpy.algebra.options import Rule
 from prpy.algebra.routines import trainable
 from prpy.algebra.seeds import Seed, child_seeds
-from prpy.evaluation.candidates import Field, Folds, check_folds, error_of, experimental_data
-from prpy.evaluation.engine import Failure, pooled_outputs, with_priors
+from prpy.evaluation.candidates import Field, Folds, check_folds, error_of, experimental_data, measure_name
+from prpy.evaluation.engine import Failure, Task, pooled_outputs, with_priors
 from prpy.evaluation.folds import Partition
 from prpy.evaluation.measures import testc
 from prpy.evaluation.results import Comparison, Estimate, position, shortened
@@ -48,6 +48,7 @@ class Ranking(Tabular):
     errors: tuple[Estimate, ...]
     reasons: tuple[str, ...]  # empty, unless it failed
     candidates: tuple[Mapping[Any], ...]
+    measure: str = "error"
 
     def __len__(self) -> int:
         return len(self.errors)
@@ -60,10 +61,10 @@ class Ranking(Tabular):
 
     def to_frame(self) -> "pd.DataFrame":
         """A pandas table with a row for each candidate."""
-        return Comparison(self.names, self.errors).to_frame().assign(reason=self.reasons)
+        return Comparison(self.names, self.errors, self.measure).to_frame().assign(reason=self.reasons)
 
     def cells(self) -> Cells:
-        header, rows = Comparison(self.names, self.errors).cells()
+        header, rows = Comparison(self.names, self.errors, self.measure).cells()
         if not any(self.reasons):
             return header, rows
         reasons = [shortened(reason.partition(". ")[0], 100) for reason in self.reasons]
@@ -110,22 +111,25 @@ def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: 
     partition = Partition(with_priors(data), folds, child_seeds(seed, 1)[0])
     # The losers' warnings are of no interest, and the winner gives its own when it is trained.
     with collected_warnings(), Trials("bestc", "fold", data, partition.count) as trials:
-        [outputs] = pooled_outputs(trials, field.candidates, [partition], lenient=True)
-    ranking = _ranked(field, outputs)
+        [outputs] = pooled_outputs(trials, Task(field.candidates, scored=True, lenient=True), [partition])
+    ranking = _ranked(field, outputs, measure_name(None, data))
     if ranking.reasons[0]:
         raise ValueError(f"bestc could train none of its candidates. {ranking.names[0]}: {ranking.reasons[0]}")
     winner: Any = ranking.candidates[0]
     return Best(winner.fit(A) if isinstance(winner, Untrained) else winner, ranking)
 
 
-def _ranked(field: Field, outputs: Sequence[Any]) -> Ranking:
+def _ranked(field: Field, outputs: Sequence[Any], measure: str) -> Ranking:
     errors, reasons = zip(*map(_verdict, outputs), strict=True)
     keys = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)
     tied = np.flatnonzero(keys <= keys.min() * (1 + 1e-12)).tolist()
     if len(tied) > 1 and math.isfinite(keys.min()):
         tied.sort(key=lambda i: _soft_error(outputs[i]))
     order = tied + [i for i in keys.argsort(kind="stable").tolist() if i not in tied]
-    return Ranking(*(tuple(column[i] for i in order) for column in (field.names, errors, reasons, field.candidates)))
+    names, errors, reasons, candidates = zip(
+        *((field.names[i], errors[i], reasons[i], field.candidates[i]) for i in order), strict=True
+    )
+    return Ranking(names, errors, reasons, candidates, measure)
 
 
 def _verdict(D: Dataset | Failure) -> tuple[Estimate, str]:

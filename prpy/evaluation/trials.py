@@ -5,13 +5,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
 from prpy.algebra.dataset import Dataset
-from prpy.linalg.threads import blas_for, checkpoint, in_threads
+from prpy.linalg.threads import blas_for, checkpoint, in_threads, thread_count
 from prpy.messages import collected_warnings, warn, warn_once_each
 
 Item = TypeVar("Item")
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 _PATIENCE = 2.0  # seconds before a progress bar appears
 _THREADED_CELLS = 1 << 15  # on less data a trial is mostly Python, and threads would only queue for its lock
 _LARGE_CELLS = 1 << 24  # on more, the kernels fill the pool by themselves, and one trial's memory is enough
-_BATCH_CELLS = 1 << 21
+_BATCH_CELLS = 1 << 19
 
 _inside_trial = ContextVar("inside_trial", default=False)
 
@@ -32,6 +32,7 @@ class Trials:
         self.noun, self.shape = noun, A.shape
         self._nested = _inside_trial.get()
         self._progress = _Progress(who, noun, total, shown=not self._nested)
+        self._backend_jobs = 0 if self._nested else _backend_jobs()
         self._repeated: list[str] = []
 
     def __enter__(self) -> Self:
@@ -56,17 +57,18 @@ class Trials:
         """Note trials that were done without `run`."""
         self._progress.advance(done)
 
-    def batches(self, repeats: Sequence[Item]) -> Iterator[Sequence[Item]]:
-        """Runs of repeats whose data and outputs may be in memory together."""
-        step = max(1, _BATCH_CELLS // self._cells())
+    def batches(self, repeats: Sequence[Item], each: int) -> Iterator[Sequence[Item]]:
+        """Runs of repeats, of `each` trials: enough to keep all workers busy, and few enough to stay in memory."""
+        workers = self._backend_jobs or (thread_count() if self._cells() <= _LARGE_CELLS else 0)
+        step = max(1, -(-4 * workers // each), _BATCH_CELLS // self._cells())
         return (repeats[start : start + step] for start in range(0, len(repeats), step))
 
     def run(
-        self, trial: Callable[[Item], Result], items: Sequence[Item], lead: bool = False, width: int | None = None
+        self, trial: Callable[[Item], Result], items: Sequence[Item], ahead: int = 0, width: int | None = None
     ) -> list[Result]:
         """`[trial(item) for item in items]`, where a trial reads `width` features (default: all).
 
-        With `lead` the first goes ahead alone, so that it has the whole pool for working out what all of them share.
+        On the pool the first `ahead` items are finished first, because they work out what the others then share.
         """
 
         def counted(outcome: tuple[Result, list[str]]) -> tuple[Result, list[str]]:
@@ -77,10 +79,12 @@ class Trials:
         def here(item: Item) -> tuple[Result, list[str]]:
             return counted(_watched(trial, item))
 
-        if not self._nested and len(items) > 1 and _backend_is_set():
+        if self._backend_jobs and len(items) > 1:
             outcomes = list(map(counted, _on_backend(partial(_watched, trial), items)))
         elif _THREADED_CELLS <= self._cells(width) <= _LARGE_CELLS:
-            outcomes = [*map(here, items[:lead]), *in_threads(here, items[lead:])]
+            outcomes = [
+                outcome for wave in (items[:ahead], items[ahead:]) if wave for outcome in in_threads(here, wave)
+            ]
         else:
             outcomes = list(map(here, items))
         self._repeated += [message for _, messages in outcomes for message in messages]
@@ -106,14 +110,15 @@ def _gist(message: str) -> str:
     return " ".join(re.findall(r"[A-Za-z_]+", re.sub(r"'[^']*'", "", message))[:4])
 
 
-def _backend_is_set() -> bool:
-    """Whether this runs under `joblib.parallel_config`, with more than one job."""
+def _backend_jobs() -> int:
+    """The number of workers under `joblib.parallel_config`; 0 if that has not asked for several."""
     if "joblib" not in sys.modules:
-        return False
+        return 0
     from joblib.parallel import get_active_backend
 
     backend, jobs = get_active_backend()
-    return (backend.default_n_jobs if jobs is None else jobs) != 1
+    jobs = backend.default_n_jobs if jobs is None else jobs
+    return 0 if jobs == 1 else backend.effective_n_jobs(jobs)
 
 
 def _on_backend(fn: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
@@ -121,6 +126,13 @@ def _on_backend(fn: Callable[[Item], Result], items: Sequence[Item]) -> Iterable
 
     form = "generator" if parallel.get_active_backend()[0].supports_return_generator else "list"
     return Parallel(return_as=form)(map(delayed(fn), items))
+
+
+def _watched_stream() -> Any:
+    """Where a bar can be seen, if anywhere. A notebook would show stderr as a red box."""
+    if "ipykernel" in sys.modules:
+        return sys.stdout
+    return sys.stderr if sys.stderr and sys.stderr.isatty() else None
 
 
 class _Progress:
@@ -138,10 +150,10 @@ class _Progress:
             self.count += done
             if self.bar is not None:
                 self.bar.update(done)
-            elif time.monotonic() > self.due and ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+            elif time.monotonic() > self.due and (stream := _watched_stream()):
                 from tqdm import tqdm
 
-                self.bar = tqdm(initial=self.count, **self.options)
+                self.bar = tqdm(initial=self.count, file=stream, **self.options)
 
     def close(self) -> None:
         """Take the bar away."""
@@ -149,15 +161,10 @@ class _Progress:
             self.bar.close()
 
 
-@contextmanager
-def blaming(name: str, place: str = "") -> Iterator[None]:
-    """An error from inside keeps its type and traceback, and says which candidate met it and where."""
-    try:
-        yield
-    except Exception as error:
-        where = f"{name} failed{' ' * bool(place)}{place}"
-        if error.args and error.args[0] == str(error):
-            error.args = (f"{where}: {error}",)
-        else:
-            error.add_note(where)
-        raise
+def blame(error: Exception, name: str, place: str = "") -> None:
+    """Make an error say which candidate met it and where. It keeps its type and its traceback."""
+    where = f"{name} failed {place}".rstrip()
+    if error.args and error.args[0] == str(error):
+        error.args = (f"{where}: {error}",)
+    else:
+        error.add_note(where)

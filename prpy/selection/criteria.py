@@ -14,7 +14,7 @@ from prpy.algebra.seeds import Seed, child_seeds
 from prpy.algebra.training import training_set
 from prpy.classifiers.neighbours import knnc, testk
 from prpy.evaluation.candidates import Folds, check_folds, error_of, experimental_data, matching_test_set
-from prpy.evaluation.engine import out_of_fold, train_and_apply, with_priors
+from prpy.evaluation.engine import Task, out_of_fold, train_and_apply, with_priors
 from prpy.evaluation.folds import Partition, summarised
 from prpy.evaluation.regression import testr
 from prpy.evaluation.trials import Trials
@@ -127,5 +127,5 @@ def _cross_validated(A: Dataset, U: Untrained, folds: int, measure: Any, seed: i
 
 def _tested(A: Dataset, U: Untrained, T: Dataset, measure: Any, seed: int, subset: Indices) -> float:
     place = f"on {len(subset)} of the features"
-    [[D]] = train_and_apply([U], Selected(A, subset), [Selected(T, subset)], seed, place)
+    [[D]] = train_and_apply(Task([U], scored=True), Selected(A, subset), [Selected(T, subset)], seed, place)
     return 1 - measure(D)

@@ -1,8 +1,12 @@
 """The criteria that are distances between the class means."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.frozen import lazy
 from prpy.classifiers.covariances import pooling_weights
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.scatter import residuals
@@ -18,45 +22,62 @@ class Scatter:
     """Each is the sum, or the least, of v' inv(S) v over some vectors v, with S the identity or a pooled covariance."""
 
     def __init__(self, A: Dataset, crit: str, who: str) -> None:
-        (m, k), euclidean = A.shape, crit.startswith("eucl")
-        wide = k > m and not A.summarised
-        M = A.spread if euclidean or wide else A.pooled
-        self.who, self.reduce = who, np.min if crit.endswith("-m") else np.sum
-        self.vectors = frozen(_vectors(M.means, crit).T)
-        self.covariance: Matrix | None = None
-        self.residuals: Matrix | None = None  # for wide data, whose covariance is never formed as a whole
-        if not euclidean:
-            c, objects = len(M.counts), M.counts.sum()
-            weights = pooling_weights(M, M.freedom > 0) if crit == "in-in" else np.full(c, 1 / (objects - 1))
-            if wide:
-                self.residuals = frozen(residuals(A.data, A.nlab, M.means, np.sqrt(weights), np.arange(m)).T)
-            else:
-                self.covariance = M.within(weights)
+        self.data, self.crit, self.who, self.spread = A, crit, who, A.spread
+        self.reduce = np.min if crit.endswith("-m") else np.sum
+        self.vectors = frozen(_vectors(self.spread.means, crit).T)
+        self.wide = A.shape[1] > len(A) and not A.summarised  # then S is never formed as a whole
+
+    @lazy
+    def _weights(self) -> Vector:
+        """What each class's scatter counts for in S."""
+        S = self.spread
+        return (
+            pooling_weights(S, S.freedom > 0)
+            if self.crit == "in-in"
+            else np.full(len(S.counts), 1 / (len(self.data) - 1))
+        )
+
+    @lazy
+    def _source(self) -> Matrix:
+        """S or, for wide data, the R for which it is R @ R.T."""
+        A = self.data
+        if self.wide:
+            return frozen(residuals(A.data, A.nlab, self.spread.means, np.sqrt(self._weights), np.arange(len(A))).T)
+        return A.pooled.within(self._weights)
 
     def batch(self, subsets: Indices) -> Vector:
         """The values, with NaN where S is close to singular."""
-        size, objects = subsets.shape[1], 0 if self.residuals is None else self.residuals.shape[1]
-        runs = tiles(len(subsets), size * (size + self.vectors.shape[1] + objects), 1 << 18, least=1)
-        return np.concatenate(in_threads(lambda run: self.reduce(self._forms(subsets[run]), axis=1), runs))
+        size, forms = subsets.shape[1], self._squares
+        if not self.crit.startswith("eucl"):
+            forms = partial(self._forms, self._blocks_of(size))
+        runs = tiles(len(subsets), size * (size + self.vectors.shape[1] + self.wide * len(self.data)), 1 << 18, least=1)
+        return np.concatenate(in_threads(lambda run: self.reduce(forms(subsets[run]), axis=1), runs))
 
     def single(self, subset: Indices) -> float:
         """The value of a subset for which S may be singular."""
-        [S] = self._blocks(subset[None])
+        [S] = self._blocks_of(len(subset))(subset[None])
         if (root := inverse_root(S)) is None:
             warn(f"{self.who}: the covariance within the classes is singular, so its pseudo-inverse is used.")
             root = pseudo_inverse_root(S)
         return float(self.reduce(((root.T @ self.vectors[subset]) ** 2).sum(axis=0)))
 
-    def _forms(self, subsets: Indices) -> Matrix:
-        if self.covariance is None and self.residuals is None:
-            return (self.vectors[subsets] ** 2).sum(axis=1)
-        return quadratic_forms(self._blocks(subsets), self.vectors, subsets)
+    def _squares(self, subsets: Indices) -> Matrix:
+        return (self.vectors[subsets] ** 2).sum(axis=1)
 
-    def _blocks(self, subsets: Indices) -> Matrix:
-        if self.residuals is None:
-            return blocks_of(np.asarray(self.covariance), subsets)
-        rows = self.residuals[subsets]
-        return rows @ rows.transpose(0, 2, 1)
+    def _forms(self, blocks: Callable[[Indices], Matrix], subsets: Indices) -> Matrix:
+        return quadratic_forms(blocks(subsets), self.vectors, subsets)
+
+    def _blocks_of(self, size: int) -> Callable[[Indices], Matrix]:
+        """What gives the parts of S for subsets of that size. Single features need no more than its diagonal."""
+        if size == 1:
+            variances = self.spread.within(self._weights)
+            return lambda subsets: variances[subsets, None]
+        return partial(_products if self.wide else blocks_of, self._source)
+
+
+def _products(R: Matrix, subsets: Indices) -> Matrix:
+    rows = R[subsets]
+    return rows @ rows.transpose(0, 2, 1)
 
 
 def _vectors(means: Matrix, crit: str) -> Matrix:

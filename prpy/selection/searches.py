@@ -88,10 +88,10 @@ def best_of(steps: list[Step], size: int = 0) -> Step:
     return steps[first_best(np.array([step.value for step in steps]))]
 
 
-def individual(criterion: Criterion) -> list[Step]:
-    """Each feature alone, best first."""
+def individual(criterion: Criterion) -> tuple[Indices, Vector]:
+    """The features by the value of each alone, best first, and those values."""
     values = criterion.values(np.arange(criterion.features)[:, None])
-    return [Step((f,), float(values[f])) for f in ranked(values).tolist()]
+    return (order := ranked(values)), values[order]
 
 
 def plus_minus(criterion: Criterion, k: int, plus: int, minus: int) -> list[Step]:

@@ -66,7 +66,7 @@ def featrank(A: Any, crit: Crit = "NN", T: Tuning = None, seed: Seed = None) -> 
     array([2, 3, 0, 1])
     """
     with criterion_of(as_dataset(A), crit, T, seed, "featrank") as criterion:
-        return np.array([f for (f,), _ in searches.individual(criterion)])
+        return searches.individual(criterion)[0]
 
 
 class FixedChoice(FixedRoutine):
@@ -90,11 +90,15 @@ def featsel(A: Dataset, indices: Chosen) -> Dataset:
     return A.columns(column_positions(indices, A.features))
 
 
+def _check_size(who: str, A: Dataset, k: int) -> None:
+    if k > A.shape[1]:
+        raise ValueError(f"{who} cannot select {k} of {counted(A.shape[1], 'feature')}. Ask for fewer.")
+
+
 def _searched(
     who: str, search: Callable[[Criterion], list[Step]], A: Dataset, crit: Any, k: int, T: Any, seed: Seed
 ) -> tuple[list[Step], History]:
-    if k > A.shape[1]:
-        raise ValueError(f"{who} cannot select {k} of {counted(A.shape[1], 'feature')}. Ask for fewer.")
+    _check_size(who, A, k)
     with criterion_of(A, crit, T, seed, who) as criterion:
         steps = search(criterion)
     subsets, values = zip(*steps, strict=True)
@@ -110,15 +114,18 @@ def _stepwise(who: str, plus: int, minus: int, A: Dataset, crit: Any, k: int, T:
 def featseli(A: Dataset, crit: Crit = "NN", k: Whole = 0, T: Tuning = None, seed: Seed = None) -> Selection:
     """Individual selection: the k features that are best alone, best first; k = 0 keeps all.
 
-    It is quick, but blind to features that repeat or complete each other. `crit` and `T` are those of `feateval`.
+    It is quick, but blind to features that repeat or complete each other. `W.history` has the value of each alone.
+    `crit` and `T` are those of `feateval`.
 
     Examples
     --------
     >>> (iris() * featseli("maha-s", 2)).features
     array([2, 3])
     """
-    steps, history = _searched("featseli", searches.individual, A, crit, k, T, seed)
-    return Selection(np.array([f for (f,), _ in steps[: k or None]]), history)
+    _check_size("featseli", A, k)
+    with criterion_of(A, crit, T, seed, "featseli") as criterion:
+        features, values = (ranking[: k or None] for ranking in searches.individual(criterion))
+    return Selection(features, History(getattr(crit, "name", crit), tuple(zip(features.tolist())), values, A.featlab))
 
 
 @_selector()
