@@ -226,8 +226,8 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
         grid = _surface_panels(count, 1 + max(title.count("\n") for title in titles))
     else:
         grid = panels(ax, count, grid_shape(count, 4)[1], (0, 0))
-    draw_objects(grid[0], A, scale=0.5)
-    grid[0].locator_params(nbins=6)
+    draw_objects(grid[0], A, scale=0.45)
+    grid[0].locator_params(nbins=4, min_n_ticks=3)
     name_axes(grid[0], A.features)
     grid[0].set_title(literal(A.name or "data"), fontsize="medium", y=1)
     lines = grid_lines(grid[0], A.shape[1], resolution)

@@ -14,7 +14,7 @@ from prpy.linalg.arrays import Indices, Matrix, Vector
 
 Decide = Callable[[Matrix], Indices]  # from points to class numbers
 _OUTSIDE = -1
-_HALVINGS = 5  # to a 32nd of a cell, which is far below a pixel
+_HALVINGS = 4  # to within a 32nd of a cell, which is far below a pixel
 
 
 class Stretch(NamedTuple):
@@ -68,7 +68,9 @@ def crossings(decide: Decide, inside: Matrix, beyond: Matrix, classes: Indices, 
 
 def grid_points(xs: Vector, ys: Vector) -> Matrix:
     """All points of a grid, row by row."""
-    return np.column_stack([np.tile(xs, len(ys)), np.repeat(ys, len(xs))])
+    points = np.empty((len(ys), len(xs), 2))
+    points[..., 0], points[..., 1] = xs, ys[:, None]
+    return points.reshape(-1, 2)
 
 
 def trace_line(decide: Decide, xs: Vector, objects: Matrix) -> tuple[Vector, Indices]:
@@ -76,7 +78,7 @@ def trace_line(decide: Decide, xs: Vector, objects: Matrix) -> tuple[Vector, Ind
     xs = np.union1d(xs, objects[(xs[0] < objects) & (objects < xs[-1])])
     classes = decide(xs[:, None])
     steps = np.flatnonzero(np.diff(classes))
-    thresholds = crossings(decide, xs[steps, None], xs[steps + 1, None], classes[steps], 4 * _HALVINGS)
+    thresholds = crossings(decide, xs[steps, None], xs[steps + 1, None], classes[steps], 5 * _HALVINGS)
     return thresholds[:, 0], classes[[0, *(steps + 1)]]
 
 
