@@ -9,6 +9,7 @@ import threading
 import time
 import warnings
 from importlib import import_module
+from numbers import Real
 
 import psutil
 
@@ -24,9 +25,10 @@ def all_jobs():
 
 
 def warm_up(run, data):
-    """The result of a first call, and how long that took."""
+    """The score of a first call, if it gives one, and how long that took."""
     start = time.perf_counter()
-    return run(data), time.perf_counter() - start
+    result = run(data)
+    return result if isinstance(result, Real) else None, time.perf_counter() - start
 
 
 def call_times(run, data, seconds):
@@ -77,7 +79,7 @@ def measure(job, rounds):
     ratio = medians[peer] / medians["prpy"]
     row = [job.name, duration(medians["prpy"]), peer, duration(medians[peer]), f"{ratio:.1f}x", f"{job.goal:g}x"]
     row.append("" if ratio >= job.goal else "MISSED")
-    row += ["" if errors[name] is None else f"{errors[name]:.4g}" for name in ("prpy", peer)]
+    row += [f"{errors[name]:.4g}" if errors[name] is not None else "" for name in ("prpy", peer)]
     return ratio / job.goal, row + [f"{peak_megabytes(contenders[name], data):.0f}" for name in ("prpy", peer)]
 
 

@@ -14,7 +14,7 @@ from prpy import prdataset, testc
 
 @dataclass(frozen=True)
 class Job:
-    """`ours` and each of `peers` take what `data()` gives, and return an error rate or another score, or None."""
+    """`ours` and each of `peers` take what `data()` gives, and may return an error rate or another score."""
 
     name: str
     data: Callable[[], Any]
@@ -60,21 +60,30 @@ def fit_and_predict(make_estimator):
     return lambda d: np.mean(make_estimator().fit(d.X, d.y).predict(d.X_test) != d.y_test)
 
 
+@cache
+def from_sklearn_itself(path):
+    """The class or function at a path such as 'svm.SVC'."""
+    module, name = path.split(".")
+    return getattr(import_module(f"sklearn.{module}"), name)
+
+
+@cache
+def from_intelex(path):
+    """Intel's version of it, where that is installed and has one."""
+    module, name = path.split(".")
+    exists = find_spec("sklearnex") and find_spec(f"sklearnex.{module}")
+    return getattr(exists and import_module(f"sklearnex.{module}"), name, None) or from_sklearn_itself(path)
+
+
 def libraries():
-    """scikit-learn and, where it is installed, Intel's build: for each, a function from 'svm.SVC' to that class."""
-
-    def finder(*packages):
-        def find(path):
-            module, name = path.split(".")
-            modules = [import_module(f"{package}.{module}") for package in packages if find_spec(f"{package}.{module}")]
-            return next(getattr(found, name) for found in modules if hasattr(found, name))
-
-        return cache(find)
-
-    intel = {"intelex": finder("sklearnex", "sklearn")} if find_spec("sklearnex") else {}
-    return {"sklearn": finder("sklearn"), **intel}
+    """For each library that is installed, its function from a path to a class."""
+    return {"sklearn": from_sklearn_itself, **({"intelex": from_intelex} if find_spec("sklearnex") else {})}
 
 
 def both_builds(make_estimator, run=fit_and_predict, label=""):
-    """The same peer in each library: `both_builds(lambda find: find('svm.SVC')(C=1))`."""
-    return {f"{name} {label}".strip(): run(partial(make_estimator, find)) for name, find in libraries().items()}
+    """The same peer in scikit-learn and, if it differs, in Intel's build: `lambda find: find('svm.SVC')(C=1)`."""
+    paths = []
+    make_estimator(lambda path: paths.append(path) or from_sklearn_itself(path))
+    differs = any(from_intelex(path) is not from_sklearn_itself(path) for path in paths)
+    finders = libraries() if differs else {"sklearn": from_sklearn_itself}
+    return {f"{name} {label}".strip(): run(partial(make_estimator, find)) for name, find in finders.items()}

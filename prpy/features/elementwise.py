@@ -7,6 +7,7 @@ from prpy.algebra.links import Link
 from prpy.algebra.options import Positive
 from prpy.algebra.routines import fixed
 from prpy.linalg.arrays import Matrix
+from prpy.linalg.norms import normalised_rows
 
 __all__ = ["invsigm", "normm", "sigm"]
 
@@ -53,6 +54,4 @@ def normm(A: Dataset, p: Positive = 1) -> Matrix:
     >>> +(prdataset([[3, 4]]) * normm(2))
     array([[0.6, 0.8]])
     """
-    peaks = abs(A.data).max(axis=1, keepdims=True, initial=0)
-    X = A.data / np.where(peaks > 0, peaks, 1)  # so that the powers neither overflow nor underflow
-    return X / np.maximum(np.linalg.norm(X, p, axis=1, keepdims=True), 1)
+    return normalised_rows(A.data, p)

@@ -56,3 +56,11 @@ def test_too_many_components_is_an_error():
 def test_distm_refuses_at_once_what_cannot_fit():
     with pytest.raises(MemoryError, match=r"80,000\.0 GB"):
         distm(np.zeros((10**6, 1)), np.zeros((10**7, 1)))
+
+
+@pytest.mark.parametrize("p", [0.5, 1, 2, 7])
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e140])
+def test_normm_gives_unit_rows_at_any_scale(p, scale):
+    X = np.random.default_rng(0).normal(size=(5, 20))
+    expected = X / np.linalg.norm(X, p, axis=1, keepdims=True)
+    assert_allclose(np.vstack([X * scale, np.zeros(20)]) * normm(p), np.vstack([expected, np.zeros(20)]))
