@@ -36,7 +36,7 @@ def _warn_of_changes(frame: "pd.DataFrame", keeps_labels: bool) -> None:
         words = values if column.dtype == "category" else [value for value in values if isinstance(value, str)]
         if mostly_numbers(map(str, words)):
             warn(
-                f"Column {name!r} holds {listing(words, 3)}. To read it back as categories, give categorical=[{name!r}]."
+                f"Column {name!r} holds {listing(words, 3)}. To read those back as categories: categorical=[{name!r}]."
             )
 
 
