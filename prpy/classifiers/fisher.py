@@ -18,14 +18,17 @@ from prpy.linalg.products import centred
 
 __all__ = ["fisherc", "polyc"]
 
+_MANY_CLASSES = 12
+
 
 @trainable(role="classifier")
 def fisherc(A: Dataset) -> Linear:
     """Fisher's linear classifier: for each class, least squares on the target +1 for it and -(c - 1) for the rest.
 
     Each class's confidence is a fitted sigmoid of its discriminant, so with more than two classes a row does not sum
-    to 1. With fewer objects than features it takes the minimum-norm solution. Like any least-squares classifier
-    it can mask a class that lies between others: on `iris()` it has error 0.12 where `ldc` has 0.02.
+    to 1. The sigmoids share one steepness if there are over 12 classes, or under 5 objects per feature. With fewer
+    objects than features it takes the minimum-norm solution. Like any least-squares classifier it can mask a class
+    that lies between others: on `iris()` it has error 0.12 where `ldc` has 0.02.
 
     Examples
     --------
@@ -37,8 +40,9 @@ def fisherc(A: Dataset) -> Linear:
     targets = (c * np.eye(c) - (c - 1))[:, : 1 if c == 2 else c]  # a row for each class; two classes need one problem
     centre, offset = M.centre(M.counts), M.counts @ targets / len(A)
     weights, rank = _least_squares(A, M, centre, targets - offset)
-    # A fit that nearly interpolates would give the classes wildly different scales, which would then decide the label.
-    return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < 5 * rank)
+    # Scales of their own would decide the label by themselves where the fit nearly interpolates, which makes them
+    # differ wildly, and where classes are many, which puts every discriminant far below zero.
+    return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < 5 * rank or c > _MANY_CLASSES)
 
 
 def _least_squares(A: Dataset, M: ClassMeans, centre: Vector, targets: Matrix) -> Solution:

@@ -44,6 +44,12 @@ def test_fisherc_is_minimum_norm_least_squares(shape, repeat):
     assert_allclose(found / np.linalg.norm(found), expected / np.linalg.norm(expected), atol=1e-9)
 
 
+def test_with_many_classes_fisherc_decides_as_plain_least_squares():
+    A = gendatgauss([30] * 40, np.random.default_rng(0).normal(size=(40, 8)), seed=1)
+    fitted = LinearRegression().fit(+A, np.eye(40)[A.nlab]).predict(+A)
+    assert_array_equal(A * (A * fisherc) * labeld, A.lablist[fitted.argmax(axis=1)])
+
+
 def test_fisherc_keeps_a_small_feature_beside_a_repeated_large_one():
     A = gendatd([100, 100], seed=1)
     B = A[:, [0, 1, 1]] * [1e-9, 1e9, 1e9]
