@@ -84,7 +84,7 @@ def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format
     return line
 
 
-def _draw_margins(ax: "Axes", view: View, grid: list[Vector], line_colour: Any) -> None:
+def _draw_margins(ax: Any, view: View, grid: list[Vector], line_colour: Any) -> None:
     W: Any = getattr(view.mapping, "winner", view.mapping)
     if not hasattr(W, "support_vectors") or view.sample().shape[1] != 2:
         raise ValueError(

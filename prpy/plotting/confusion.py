@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["plotconf"]
 
 
-def _draw_confusion(ax: "Axes", confusion: Confusion) -> "Axes":
+def _draw_confusion(ax: Any, confusion: Confusion) -> "Axes":
     counts = confusion.counts
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.1)  # the root keeps rare mistakes visible

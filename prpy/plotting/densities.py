@@ -1,17 +1,19 @@
 """Densities and confidences."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.decisions import winners
 from prpy.algebra.links import Link
 from prpy.algebra.mapping import Mapping
 from prpy.algebra.options import Count
 from prpy.algebra.routines import sink
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.plotting.canvas import (
+    Kind,
     Note,
     Panels,
     arrange_rows,
@@ -27,7 +29,7 @@ from prpy.plotting.canvas import (
 from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.scatter import class_samples, data_first, draw_histograms, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed
-from prpy.plotting.styles import COLOURS, NEUTRAL, TINT, colour, entry, line_style
+from prpy.plotting.styles import NEUTRAL, TINT, colour, entry, line_style
 from prpy.plotting.tracing import grid_points
 
 if TYPE_CHECKING:
@@ -53,7 +55,7 @@ def _column_styles(ax: "Axes", view: View, D: Dataset, earlier: int) -> list[dic
         return [{**style, "label": entry(view.name)}]
     pairs = zip(view.class_places(ax), D.featlab, strict=True)
     if D.shape[1] > 3 and drawn(ax, "objects"):  # the legend has these colours already
-        ax.plot([], [], **style | {"color": NEUTRAL, "label": entry(view.name)})
+        ax.plot([], [], color=NEUTRAL, linestyle=style["linestyle"], label=entry(view.name))
         return [{**style, "color": colour(j)} for j, _ in pairs]
     return [{**style, "color": colour(j), "label": entry(f"{view.name}: {label}")} for j, label in pairs]
 
@@ -77,22 +79,42 @@ def _draw_contours(ax: "Axes", grid: list[Vector], Z: Matrix, cuts: Vector, styl
     return lines
 
 
-def _surface(ax: Any, view: View, grid: list[Vector], quantity: Quantity, Z: Matrix) -> Any:
-    """The highest output as a landscape."""
-    from matplotlib.colors import to_rgba_array
-
-    ax = space_axes(ax, 3)
-    shape = len(grid[1]), len(grid[0])
-    looks: dict[str, Any] = {"cmap": "viridis"}
-    if Z.shape[1] > 1:
-        looks = {"facecolors": (0.3 + 0.7 * to_rgba_array(COLOURS))[Z.argmax(axis=1).reshape(shape) % len(COLOURS)]}
-    ax.plot_surface(
-        *np.meshgrid(*grid), Z.max(axis=1).reshape(shape), rcount=70, ccount=70, linewidth=0, antialiased=False, **looks
-    )
+def _surface(W: Any, resolution: int, ax: Any) -> Any:
+    """The highest output as a landscape, in the colour of its class."""
+    ax, (view, *others) = placed(W, ax or space_axes(None, 2, unless=get_args(Kind)), "plotm", margin=0.25)
+    if others or view.features.size == 1:
+        raise ValueError("plotm draws a surface for one mapping of two features. Leave out surface=True.")
+    xs, ys = grid_lines(ax, 2, min(resolution, 60))
+    D, ax = view.output(grid_points(xs, ys)), space_axes(ax, 3)
+    heights, classes = D.data.max(axis=1).reshape(len(ys), -1), winners(D).reshape(len(ys), -1)
+    shades = [colour(j) for j in classes[:-1, :-1].ravel().tolist()]
+    surface = ax.plot_surface(*np.meshgrid(xs, ys), heights, rstride=1, cstride=1, shade=False, linewidth=0.25)
+    surface.set(facecolor=shades, edgecolor="white")
+    ax.locator_params(nbins=4)
     name_axes(ax, view.features)
-    ax.set_zlabel(quantity)
+    ax.set_zlabel(_quantity(D), labelpad=10)
+    ax.set_box_aspect(None, zoom=0.9)
     mark_as_chart(ax)
     return ax
+
+
+def _draw_outputs(ax: Any, view: View, grid: list[Vector], levels: Any, alone: bool) -> str | None:
+    """One mapping's curves or contours. It returns what the legend must say of the contours."""
+    D = view.output(grid_points(*grid) if len(grid) == 2 else grid[0][:, None])
+    quantity, earlier = _quantity(D), len({line.prpy.number for line in drawn(ax, "values")})
+    standard = quantity == "confidence" and levels is None and D.data.max() > _CONFIDENCES[0]
+    for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
+        curve = (grid[0], values) if len(grid) == 1 else ([], [])  # a legend cannot show contours, so this stands in
+        leave(Note("values", view.features, number=earlier), *ax.plot(*curve, **style))
+        if len(grid) == 2 and len(cuts := _levels(values, _CONFIDENCES if standard else levels)):
+            lines = _draw_contours(ax, grid, values.reshape(-1, len(grid[0])), cuts, style, alone and not earlier)
+            if quantity != "density" and not standard:  # the standard ones lie too close together for numbers
+                ax.clabel(lines, fmt="%g", fontsize="small")
+    if len(grid) == 2:
+        return f"contours: {', '.join(map(str, _CONFIDENCES))}" if standard else None
+    ax.set_ylabel("output" if earlier and ax.get_ylabel() != quantity else ax.get_ylabel() or quantity)
+    arrange_rows(ax)
+    return None
 
 
 @sink(takes=Mapping)
@@ -121,32 +143,13 @@ def plotm(
     >>> ax.get_ylabel(), [line.get_label() for line in ax.lines]
     ('density', ['qdc: 1', 'qdc: 2'])
     """
-    given, (ax, found) = ax, placed(W, ax, "plotm", margin=0.25)
+    if surface:
+        return _surface(W, resolution, ax)
+    ax, found = placed(W, ax, "plotm", margin=0.25)
     grid = grid_lines(ax, found[0].features.size, resolution)
-    if surface and (len(grid) == 1 or len(found) > 1):
-        raise ValueError("plotm draws a surface for one mapping of two features. Leave out surface=True.")
-    for view in found:
-        D = view.output(grid_points(*grid) if len(grid) == 2 else grid[0][:, None])
-        quantity, earlier = _quantity(D), len({line.prpy.number for line in drawn(ax, "values")})
-        standard = quantity == "confidence" and levels is None and D.data.max() > _CONFIDENCES[0]
-        if surface:
-            return _surface(given or (None if drawn(ax) else ax), view, grid, quantity, D.data)
-        for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
-            leave(
-                Note("values", view.features, number=earlier),
-                *ax.plot(*([grid[0], values] if len(grid) == 1 else [[], []]), **style),
-            )
-            if len(grid) == 2 and len(cuts := _levels(values, _CONFIDENCES if standard else levels)):
-                lines = _draw_contours(
-                    ax, grid, values.reshape(-1, len(grid[0])), cuts, style, len(found) + earlier == 1
-                )
-                if quantity == "output" or (quantity == "confidence" and not standard):
-                    ax.clabel(lines, fmt="%g", fontsize="small")
-    if len(grid) == 1:
-        ax.set_ylabel(quantity if ax.get_ylabel() in ("", quantity) else "output")
-        arrange_rows(ax)
-    if legend:  # the standard contours lie too close together to carry their numbers
-        add_legend(ax, f"contours: {', '.join(map(str, _CONFIDENCES))}" if standard and len(grid) == 2 else None)
+    titles = [_draw_outputs(ax, view, grid, levels, len(found) == 1) for view in found]
+    if legend:
+        add_legend(ax, next(filter(None, titles), None))
     return ax
 
 

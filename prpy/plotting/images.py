@@ -104,7 +104,7 @@ def show(A: Any, columns: Count | None = None, titles: Sequence[Any] | None = No
     for (row, column), i in np.ndenumerate(table):
         if i >= 0 and len(captions):
             x, y = column * width + gaps[1] + (shape[1] - 1) / 2, row * height + gaps[0] - 0.5
-            ax.text(x, y, literal(captions[i]), ha="center", va="bottom", fontsize="small")
+            ax.text(x, y, literal(captions[int(i)]), ha="center", va="bottom", fontsize="small")
     ax.set(xticks=[], yticks=[], frame_on=False)
     if by_class:
         ax.set_yticks(

@@ -58,7 +58,7 @@ def _draw_line(ax: "Axes", line: Curve, apparent: bool) -> set[str]:
     """Draw one classifier's curve in the next colour, and return which of `_KEYS` it used."""
     earlier = ax.get_legend_handles_labels()[1]
     x, shade, used = line.xvalues, colour(len(earlier)), set()
-    look = {"marker": marker(len(earlier)), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
+    look: dict[str, Any] = {"marker": marker(len(earlier)), "markersize": 5, "markevery": 1 if len(x) <= 25 else 0.12}
     if line.kind not in ("learning", "feature"):  # these have many points, and no dashed line for the training set
         look = {"linestyle": line_style(len(earlier))["linestyle"]}
     label = entry(distinct(line.names[0], earlier))
@@ -88,8 +88,9 @@ def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: 
     for label in sorted(used):
         ax.plot([], [], color=ink(), label=label, **_KEYS[label])
     _set_xaxis(ax, log if first.kind in ("learning", "feature") else bool(log))
-    title = literal(first.title)
-    ax.set(xlabel=labels[0], ylabel=labels[1], title=ax.get_title() or title)
+    ax.set(xlabel=labels[0], ylabel=labels[1])
+    if not ax.get_title():
+        ax.set_title(literal(first.title), fontsize="medium")
     _finish(ax)
     add_legend(ax)
     return ax

@@ -50,7 +50,7 @@ def groups(A: Dataset) -> list[tuple[int, str, Indices]]:
     return [group for group in [(-1, "unlabelled", np.flatnonzero(A.nlab < 0)), *found] if len(group[2])]
 
 
-def draw_objects(ax: "Axes", A: Dataset, scale: float = 1) -> None:
+def draw_objects(ax: Any, A: Dataset, scale: float = 1) -> None:
     """The points of a dataset of up to three features."""
     X, placing = A.data, {}
     if A.shape[1] == 1:  # `arrange_rows` sets the heights

@@ -139,9 +139,11 @@ def _searched_extent(view: View) -> list[tuple[float, float]]:
 
 def grid_lines(ax: "Axes", dimensions: int, resolution: int) -> list[Vector]:
     """For each feature, evenly spread values across the plot. Its limits stay as they are from here on."""
-    lines = []
-    for axis, hold in [(ax.xaxis, ax.set_xlim), (ax.yaxis, ax.set_ylim)][:dimensions]:
-        limits = hold(ax.get_xlim() if axis is ax.xaxis else ax.get_ylim())
-        spaced = np.geomspace if axis.get_scale() == "log" else np.linspace
-        lines.append(spaced(min(limits), max(limits), resolution * (5 if dimensions == 1 else 1)))
-    return lines
+    spans = [(ax.set_xlim(ax.get_xlim()), ax.get_xscale())]
+    if dimensions == 2:
+        spans.append((ax.set_ylim(ax.get_ylim()), ax.get_yscale()))
+    points = resolution * (5 if dimensions == 1 else 1)
+    return [
+        np.geomspace(min(s), max(s), points) if scale == "log" else np.linspace(min(s), max(s), points)
+        for s, scale in spans
+    ]
