@@ -13,15 +13,13 @@ from prpy.algebra.routines import trainable
 from prpy.classifiers.discriminants import Linear
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.likelihood import Design, Likelihood
-from prpy.linalg.logistic import Fit, maximise
+from prpy.linalg.logistic import SLIGHT_PENALTY, Fit, maximise
 from prpy.linalg.products import centred, product
 from prpy.linalg.scores import log_shares
 from prpy.linalg.spectra import WideSpectrum, rank
 from prpy.messages import warn
 
 __all__ = ["loglc", "logmlc"]
-
-_SLIGHT_PENALTY = 1e-3
 
 
 def raw_parameters(scores: Affine) -> Matrix:
@@ -106,13 +104,7 @@ def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
     """
     features, c = _Standardised(A), len(A.lablist)
     classes = slice(1 if c == 2 else 0, c)
-
-    def against_rest(j: int) -> Fit:
-        likelihood = Likelihood(features.design, (A.nlab == j).astype(np.intp), np.ones(2))
-        fit = maximise(likelihood, float(penalty))
-        return maximise(likelihood, _SLIGHT_PENALTY, fit.theta) if fit.separable else fit
-
-    theta = _parameters("loglc", [against_rest(j) for j in range(c)[classes]])
+    theta = _parameters("loglc", maximise(Likelihood(features.design, A.nlab, np.ones(c), softmax=False), penalty))
     if A.objects.prior is not None:
         prior, sizes = A.prior[classes].clip(1e-300, 1 - 1e-16), A.classsizes[classes]
         theta[:, 0] += np.log(prior / (1 - prior) * (len(A) - sizes) / sizes)
@@ -120,7 +112,7 @@ def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
 
 
 @trainable(role="classifier")
-def logmlc(A: Dataset, penalty: Positive = _SLIGHT_PENALTY) -> Softmax:
+def logmlc(A: Dataset, penalty: Positive = SLIGHT_PENALTY) -> Softmax:
     """Multinomial logistic regression: the confidences are the softmax of a linear score for each class.
 
     It maximises the log-likelihood, in which each class counts in proportion to its prior. `W.theta` has a row for
@@ -139,13 +131,13 @@ def logmlc(A: Dataset, penalty: Positive = _SLIGHT_PENALTY) -> Softmax:
     0.013
     """
     features, two = _Standardised(A), len(A.lablist) == 2
-    likelihood = Likelihood(features.design, A.nlab, len(A) * A.prior / A.classsizes)
+    likelihood = Likelihood(features.design, A.nlab, len(A) * A.prior / A.classsizes, softmax=True)
     # Two classes have the scores -s / 2 and s / 2, whose weights together have half the squared length of those of s.
-    theta = _parameters("logmlc", [maximise(likelihood, penalty / 2 if two else float(penalty))])
+    theta = _parameters("logmlc", maximise(likelihood, penalty / 2 if two else penalty))
     return Softmax(Affine(*features.affine(np.concatenate([-theta, theta]) / 2 if two else theta - theta.mean(axis=0))))
 
 
-def _parameters(who: str, fits: list[Fit]) -> Matrix:
-    if not all(fit.converged for fit in fits):
+def _parameters(who: str, fit: Fit) -> Matrix:
+    if not fit.converged:
         warn(f"{who} stopped before it converged. Give it a larger penalty, as in {who}(1), or fewer features.")
-    return np.concatenate([fit.theta for fit in fits])
+    return fit.theta

@@ -78,7 +78,7 @@ def thresholdc(A: Dataset, t: Finite = 0.5) -> Threshold:
             f"{counted(len(A.lablist), 'class')}. Write linearr * thresholdc, or for more classes "
             "mclassc(linearr * thresholdc)."
         )
-    if A.features.role == "regressor" and A.targets is None and A.lablist.dtype.kind in "iuf":
-        t = (1 - t) * A.lablist[0] + t * A.lablist[1]  # a regressor learns numeric labels as they are
-    W = sigmoid_scaled(Affine(np.array([t], float), np.array([[-1.0]]), np.zeros(1)), A)
+    learned_labels = A.features.role == "regressor" and A.targets is None and A.lablist.dtype.kind in "iuf"
+    zero, one = A.lablist.astype(float) if learned_labels else (0.0, 1.0)  # a regressor takes numbers as they are
+    W = sigmoid_scaled(Affine(np.array([zero + t * (one - zero)]), np.array([[1 / (zero - one)]]), np.zeros(1)), A)
     return Threshold(W.centre, W.weights, W.offset)

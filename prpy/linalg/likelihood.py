@@ -9,6 +9,7 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.exp import exp
 from prpy.linalg.jit import kernel
+from prpy.linalg.scores import sigmoid
 from prpy.linalg.threads import Blocks, checkpoint, tiles
 
 _KEPT_CELLS = 1 << 22  # a larger design is made anew in each pass, tile by tile
@@ -48,26 +49,38 @@ class Design:
 class Likelihood:
     """Of the classes `nlab`, with a weight for each class. The parameters are a matrix with a row for each score.
 
-    Two classes have one score, the logit of class 1. More classes have one each, of which the softmax is taken.
+    Two classes have one score, the logit of class 1. More classes have one each: the chances are their `softmax`, or
+    else each is the logit of its class against the rest, in a problem of its own.
     """
 
-    def __init__(self, design: Design, nlab: Indices, weights: Vector) -> None:
+    def __init__(self, design: Design, nlab: Indices, weights: Vector, softmax: bool) -> None:
         self.design, self.nlab, self.weights = design, frozen(nlab), frozen(weights)
+        self.counts = np.bincount(nlab, minlength=len(weights))
         scores, n = self.shape = 1 if len(weights) == 2 else len(weights), design.shape[1]
-        self.coupled = scores == 1 or scores * n <= _MOST_COUPLED
+        self.softmax = softmax and scores > 1
+        self.coupled = self.softmax and scores * n <= _MOST_COUPLED
 
-    def terms(self, theta: Matrix) -> tuple[float, float, Vector]:
-        """The loss, the number of objects that are not classified rightly, and the gradient."""
+    def guess(self) -> Matrix:
+        """The best parameters that ignore the features."""
+        totals, theta = self.counts * self.weights + 1e-3, np.zeros(self.shape)
+        theta[:, 0] = np.log(totals if self.softmax else totals / (totals.sum() - totals))[-len(theta) :]
+        return theta
+
+    def terms(self, theta: Matrix) -> tuple[float, Vector, Vector]:
+        """The loss, the number of objects on the wrong side of each logit, and the gradient."""
 
         def tile(Z: Matrix, rows: slice) -> Vector:
-            out, scores = np.empty(2 + theta.size), theta @ Z.T
-            link = _logistic_residuals if len(theta) == 1 else _softmax_residuals
-            out[0], out[1] = link(scores, self.nlab[rows], self.weights)
-            np.matmul(scores, Z, out=out[2:].reshape(theta.shape))
+            out, scores = np.zeros(first + theta.size), np.dot(theta, Z.T)
+            if self.softmax:
+                out[0] = _softmax_residuals(scores, self.nlab[rows], self.weights)
+            else:
+                out[0] = _logistic_residuals(scores, self.nlab[rows], self.weights, out[1:first])
+            np.dot(scores, Z, out=out[first:].reshape(theta.shape))
             return out
 
+        first = 1 + len(theta)
         out = self.design.total(tile)
-        return out[0], out[1], out[2:]
+        return out[0], out[1:first], out[first:]
 
     def curvature(self, theta: Matrix) -> Matrix:
         """The diagonal blocks of the Hessian: the whole of it if `coupled`, else one block for each score."""
@@ -75,27 +88,31 @@ class Likelihood:
         require_memory(20 * scores * n * n, f"The curvature of {n:,} weights", "Reduce the features with pcam.")
 
         def tile(Z: Matrix, rows: slice) -> Matrix:
-            chances, weights = theta @ Z.T, self.weights[self.nlab[rows]]
-            _to_chances(chances)
-            return (_whole_hessian if self.coupled and scores > 1 else _own_hessians)(Z, chances, weights)
+            chances = (_softmax if self.softmax else sigmoid)(np.dot(theta, Z.T))
+            return (_whole_hessian if self.coupled else _own_hessians)(Z, chances, self.weights[self.nlab[rows]])
 
         return self.design.total(tile)
 
     def sample(self, size: int) -> "Likelihood":
         """An estimate from about that many evenly spaced objects. Small classes get more than their share."""
-        counts = np.bincount(self.nlab, minlength=len(self.weights))
+        counts = self.counts
         quotas = np.minimum(counts, np.maximum(size * counts // counts.sum(), size // (2 * len(counts)) + 1))
         rows = np.empty(quotas.sum(), np.intp)
         _take_evenly(self.nlab, counts, quotas, rows)
         design = Design(self.design.X[rows], self.design.centre, self.design.factors)
-        return Likelihood(design, self.nlab[rows], self.weights * counts / quotas)
+        return Likelihood(design, self.nlab[rows], self.weights * counts / quotas, self.softmax)
+
+
+def _softmax(scores: Matrix) -> Matrix:
+    scores /= _exponentiate(scores)[1]
+    return scores
 
 
 def _own_hessians(Z: Matrix, chances: Matrix, weights: Vector) -> Matrix:
     blocks, spare = np.empty((len(chances), Z.shape[1], Z.shape[1])), np.empty(Z.shape)
     for j, block in enumerate(blocks):
         B = spare[: _weigh_rows(Z, chances[j], weights, spare)]
-        np.matmul(B.T, B, out=block)
+        np.dot(B.T, B, out=block)
     return blocks
 
 
@@ -130,60 +147,63 @@ def _standardise(X: Matrix, centre: Vector, factors: Vector, Z: Matrix) -> None:
 
 
 @kernel(reorder=True)
-def _logistic_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> tuple[float, float]:
-    """Replace each logit by the loss's derivative in it. Return the loss and the number of errors."""
-    loss = errors = 0.0
-    first, second = weights[0], weights[1]
-    for start in range(0, len(nlab), 1000):  # a product of this many factors of at most 2 cannot overflow
-        run, classes = scores[0, start : start + 1000], nlab[start : start + 1000]
-        first_product = second_product = 1.0
-        for i in range(len(run)):
-            own = classes[i] == 1
-            z, weight = (run[i], second) if own else (-run[i], first)
+def _logistic_residuals(scores: Matrix, nlab: Indices, weights: Vector, errors: Vector) -> float:
+    """Replace each logit by the loss's derivative in it, count the errors of each row, and return the loss."""
+    loss, factors, own_weights = 0.0, np.empty(len(nlab)), np.empty(len(nlab))
+    for i in range(len(nlab)):
+        factors[i], own_weights[i] = 1.0, weights[nlab[i]]
+    for j in range(len(scores)):
+        label, wrong = j + len(weights) - len(scores), 0.0
+        for i in range(len(nlab)):
+            sign = 1.0 if nlab[i] == label else -1.0
+            z = sign * scores[j, i]
             small = exp(-abs(z))
-            first_product *= 1 + (0.0 if own else small)
-            second_product *= 1 + (small if own else 0.0)
-            loss -= weight * (z if z < 0 else 0.0)
-            errors += 0.0 if z > 0 else 1.0
-            run[i] = (-weight if own else weight) * (small if z > 0 else 1.0) / (1 + small)
-        loss += first * math.log(first_product) + second * math.log(second_product)
-    return loss, errors
+            factors[i] *= 1 + small
+            loss -= own_weights[i] * (z if z < 0 else 0.0)
+            wrong += 0.0 if z > 0 else 1.0
+            scores[j, i] = -sign * own_weights[i] * (small if z > 0 else 1.0) / (1 + small)
+        errors[j] = wrong
+    return loss + _weighted_logs(factors, nlab, weights)
 
 
 @kernel
-def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> tuple[float, float]:
-    """As `_logistic_residuals`, for a row of scores for each class."""
-    loss = errors = 0.0
-    own, products = np.empty(len(nlab)), np.ones(len(weights))
+def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> float:
+    """Replace each score by the loss's derivative in it, and return the loss."""
+    loss, own = 0.0, np.empty(len(nlab))
     for i in range(len(nlab)):
         own[i] = scores[nlab[i], i]
     tops, sums = _exponentiate(scores)
     for i in range(len(nlab)):
-        j = nlab[i]
-        loss += weights[j] * (tops[i] - own[i])
-        errors += own[i] < tops[i] or sums[i] >= 2
-        scores[j, i] -= sums[i]
-        products[j] *= sums[i]
-        if products[j] > 1e250:
-            loss, products[j] = loss + weights[j] * math.log(products[j]), 1.0
-        own[i] = weights[j] / sums[i]
+        loss += weights[nlab[i]] * (tops[i] - own[i])
+        scores[nlab[i], i] -= sums[i]
+        own[i] = weights[nlab[i]] / sums[i]
     for j in range(len(scores)):
-        loss += weights[j] * math.log(products[j])
         for i in range(len(nlab)):
             scores[j, i] *= own[i]
-    return loss, errors
+    return loss + _weighted_logs(sums, nlab, weights)
+
+
+@kernel
+def _weighted_logs(factors: Vector, nlab: Indices, weights: Vector) -> float:
+    """The sum of weight * log(factor), for factors from 1 up. Logarithms are slow, so it takes those of products."""
+    total, products = 0.0, np.ones(len(weights))
+    for i in range(len(nlab)):
+        j = np.uintp(nlab[i])
+        products[j] *= factors[i]
+        if products[j] > 1e100:
+            total, products[j] = total + weights[j] * math.log(products[j]), 1.0
+    for j in range(len(weights)):
+        total += weights[j] * math.log(products[j])
+    return total
 
 
 @kernel
 def _exponentiate(scores: Matrix) -> tuple[Vector, Vector]:
-    """Replace each score by e**(score - the top of its column). Return the tops and the columns' sums.
-
-    A single row is of logits, which compete with a score of 0.
-    """
+    """Replace each score by e**(score - the top of its column). Return the tops and the columns' sums."""
     count, m = scores.shape
     tops, sums = np.empty(m), np.empty(m)
     for i in range(m):
-        tops[i], sums[i] = 0.0 if count == 1 else -np.inf, 0.0
+        tops[i], sums[i] = -np.inf, 0.0
     for j in range(count):
         for i in range(m):
             tops[i] = max(tops[i], scores[j, i])
@@ -191,17 +211,7 @@ def _exponentiate(scores: Matrix) -> tuple[Vector, Vector]:
         for i in range(m):
             scores[j, i] = exp(scores[j, i] - tops[i])
             sums[i] += scores[j, i]
-    for i in range(m if count == 1 else 0):
-        sums[i] += exp(-tops[i])
     return tops, sums
-
-
-@kernel
-def _to_chances(scores: Matrix) -> None:
-    _, sums = _exponentiate(scores)
-    for j in range(len(scores)):
-        for i in range(len(sums)):
-            scores[j, i] /= sums[i]
 
 
 @kernel

@@ -12,7 +12,7 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.svm import Problems
 
 _RUN = 1000  # a product of this many factors of at most 2 cannot overflow
-_SUREST = 1e-7  # no pair is surer than this, or it would overrule all the others
+_SUREST = math.log(1e7)  # no pair's log odds go beyond this, or it would overrule all the others
 
 
 @lru_cache(maxsize=8)
@@ -88,7 +88,7 @@ def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
     return out
 
 
-@kernel(reorder=True)
+@kernel(reorder=True, borrow=True)
 def _platt_terms(
     outputs: Vector, signs: Vector, centre: float, high: float, low: float, slope: float, shift: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -119,53 +119,54 @@ def couple(decisions: Matrix, slopes: Vector, shifts: Vector, out: Matrix) -> No
     answer for pairs that do not contradict each other (Price and others 1995).
     """
     c = out.shape[1]
-    odds, wins = np.empty(len(slopes)), np.empty(len(slopes))
+    wins, odds, odds_against = np.empty(len(slopes)), np.empty(len(slopes)), np.empty(len(slopes))
     ties, losses, p = np.zeros((c, c)), np.empty(c), np.empty(c)
     for n in range(len(out)):
         for pair in range(len(slopes)):
-            logit = slopes[pair] * decisions[n, pair] + shifts[pair]
-            odds[pair] = min(max(exp(min(logit, 100.0)), _SUREST), 1 / _SUREST)
-            wins[pair] = odds[pair] / (1 + odds[pair])
+            ratio = exp(min(max(slopes[pair] * decisions[n, pair] + shifts[pair], -_SUREST), _SUREST))
+            wins[pair], odds[pair], odds_against[pair] = ratio / (1 + ratio), ratio, 1 / ratio
         for i in range(c):
             losses[i], p[i] = 0.0, 1.0
-        pair = 0
+        at = np.uintp(0)
         for i in range(c):
-            for j in range(i + 1, c):
-                win, ratio = wins[np.uintp(pair)], odds[np.uintp(pair)]
-                k = np.uintp(j)
-                ties[i, k] = ties[k, i] = win * (1 - win)
-                losses[i] += (1 - win) * (1 - win)
-                losses[k] += win * win
-                p[i] += 1 / ratio
-                p[k] += ratio
-                pair += 1
-        for i in range(c):
-            p[i] = 1 / p[i]
+            loss, against = losses[i], p[i]
+            for j in range(np.uintp(i + 1), np.uintp(c)):
+                ties[i, j] = ties[j, i] = wins[at] * (1 - wins[at])
+                loss, against = loss + (1 - wins[at]) * (1 - wins[at]), against + odds_against[at]
+                losses[j] += wins[at] * wins[at]
+                p[j] += odds[at]
+                at += np.uintp(1)
+            losses[i], p[i] = loss, 1 / against
         _settle(ties, losses, p)
         for i in range(c):
             out[n, i] = p[i]
 
 
-@kernel(reorder=True)
+@kernel(reorder=True, borrow=True)
 def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
     """Gauss-Seidel sweeps for the minimum of p.Q.p with sum(p) = 1, where Q = diag(losses) - ties."""
-    c = len(p)
+    total = value = 0.0
+    for i in range(len(p)):
+        total += p[i]
+        value += p[i] * (losses[i] * p[i] - _pull(ties, p, i))
     for _ in range(100):
-        total = value = 0.0
-        for i in range(c):
-            total += p[i]
-            value += losses[i] * p[i] * p[i]
-            for j in range(c):
-                value -= p[i] * ties[i, j] * p[j]
-        level, change, total = max(value, 0.0) / total, 0.0, 0.0
-        for i in range(c):
-            pull = level
-            for j in range(c):
-                pull += ties[i, j] * p[j]
-            change = max(change, abs(pull / losses[i] - p[i]))
-            p[i] = pull / losses[i]
-            total += p[i]
-        for i in range(c):
-            p[i] /= total
-        if change < 1e-4 * total:
-            return
+        change = 0.0
+        level = max(value, 0.0) / total  # at the minimum, each entry of Q.p equals this
+        for i in range(len(p)):
+            pull = _pull(ties, p, i)
+            new = (level + pull) * (1 / losses[i])
+            step = new - p[i]
+            value += step * (losses[i] * (new + p[i]) - 2 * pull)
+            p[i], total, change = new, total + step, max(change, abs(step))
+        if change < 1e-3 * total:
+            break
+    for i in range(len(p)):
+        p[i] /= total
+
+
+@kernel(reorder=True, inline=True)
+def _pull(ties: Matrix, p: Vector, i: int) -> float:
+    pull = 0.0
+    for j in range(len(p)):
+        pull += ties[i, j] * p[j]
+    return pull

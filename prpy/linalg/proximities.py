@@ -1,17 +1,19 @@
 """The one evaluator of kernels and other proximities."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
-from prpy.linalg.distances import PowerSums, SquaredDistances
+from prpy.linalg.distances import PowerSums, SquaredDistances, typical_row
 from prpy.linalg.exp import exp
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import product
 from prpy.linalg.scores import sigmoid
-from prpy.linalg.threads import in_threads, tiles
+from prpy.linalg.threads import TILE_CELLS, in_threads, tiles
 
 KINDS = {
     "d": "distance",
@@ -119,32 +121,84 @@ class Kernel(NamedTuple):
         with np.errstate(over="ignore"):
             return (np.maximum(squares, typical) + (self.kind == "p")) ** power
 
-    def sums(self, X: Matrix, Y: Matrix, coefficients: Matrix) -> Matrix:
-        """kernel(X, Y) @ coefficients, without that matrix. Each column of coefficients must sum to 0."""
+    def sums(self, X: Matrix, Y: Matrix, coefficients: Matrix, slack: float = 0) -> Matrix:
+        """kernel(X, Y) @ coefficients, to within `slack`, without that matrix. Each column must sum to 0."""
         if self.linear:
             return product(X, Y.T @ coefficients)
-        return KernelSums(self, Y, coefficients)(X)
+        return KernelSums(self, Y, coefficients, slack)(X)
 
 
 class KernelSums:
     """x -> kernel(x, Y) @ coefficients, in tiles that stay in the cache however many rows Y has."""
 
-    def __init__(self, kernel: Kernel, Y: Matrix, coefficients: Matrix) -> None:
+    def __init__(self, kernel: Kernel, Y: Matrix, coefficients: Matrix, slack: float = 0) -> None:
+        self.size, self.width = coefficients.shape
         runs = tiles(len(Y), 1, _RUN) if len(Y) else []
-        self.terms = [(Evaluator(Y[run], *kernel), kernel.sign * coefficients[run]) for run in runs]
-        self.width = coefficients.shape[1]
+        self.radial = _Radial.of(Y, kernel.p, coefficients, slack) if kernel.kind == "r" and runs else None
+        if self.radial:
+            self.terms = [(self.radial.run(run), coefficients[run].astype(self.radial.dtype)) for run in runs]
+        else:
+            self.terms = [(Evaluator(Y[run], *kernel), kernel.sign * coefficients[run]) for run in runs]
 
     def __call__(self, X: Matrix) -> Matrix:
         out = np.zeros((len(X), self.width))
 
         def add(rows: slice) -> None:
-            for evaluator, coefficients in self.terms:
-                values = np.empty((rows.stop - rows.start, evaluator.size))
-                evaluator.fill(X[rows], values)
-                out[rows] += values @ coefficients
+            tile = self.radial.lifted(X[rows]) if self.radial else X[rows]
+            for evaluate, coefficients in self.terms:
+                out[rows] += np.dot(evaluate(tile), coefficients)
 
-        in_threads(add, tiles(len(X), self.terms[0][0].size if self.terms else 1))
+        in_threads(add, tiles(len(X), min(self.size, _RUN) + X.shape[1], TILE_CELLS * (2 if self.radial else 1)))
         return out
+
+
+class _Radial:
+    """A shortcut for the radial kernel: with two more features, one matrix product gives its exponents.
+
+    That product cancels for objects that lie many widths from the centre, so `of` declines those.
+    """
+
+    def __init__(self, Y: Matrix, width: float) -> None:
+        self.centre, self.factor, self.dtype = frozen(typical_row(Y)), 1 / width, np.dtype(np.float64)
+        rows = self.lifted(Y)
+        self.reach = rows[:, -2].max()
+        self.columns = np.concatenate([2 * rows[:, :-2], -rows[:, :-3:-1]], axis=1).T
+
+    @classmethod
+    def of(cls, Y: Matrix, width: float, coefficients: Matrix, slack: float) -> "_Radial | None":
+        """In single precision, which is twice as fast, if its rounding errors stay within `slack`."""
+        radial = cls(Y, width)
+        if slack and 1e-7 * (1 + radial.reach) * np.linalg.norm(coefficients) < slack:
+            radial.dtype = np.dtype(np.float32)
+        return radial if radial.reach < 1e3 else None
+
+    def lifted(self, X: Matrix) -> Matrix:
+        """The rows (u, u.u, 1), where u is x in widths from the centre."""
+        out = np.empty((len(X), X.shape[1] + 2))
+        _lift(frozen(X), self.centre, self.factor, out)
+        return out.astype(self.dtype, copy=False)
+
+    def run(self, run: slice) -> Callable[[Matrix], Matrix]:
+        """From lifted objects to their kernel values with that run of Y."""
+        return partial(_radial_values, np.array(self.columns[:, run], self.dtype, order="C"))
+
+
+def _radial_values(columns: Matrix, lifted: Matrix) -> Matrix:
+    values = lifted @ columns
+    if values.dtype == np.float32:
+        return np.exp(values, out=values)
+    _decay(values, 1.0)
+    return values
+
+
+@kernel(reorder=True)
+def _lift(X: Matrix, centre: Vector, factor: float, out: Matrix) -> None:
+    for i in range(X.shape[0]):
+        norm = 0.0
+        for f in range(X.shape[1]):
+            out[i, f] = u = min(max((X[i, f] - centre[f]) * factor, -1e15), 1e15)  # its square must fit a float32
+            norm += u * u
+        out[i, -2], out[i, -1] = norm, 1.0
 
 
 def unit_rows(X: Matrix) -> Matrix:
@@ -180,8 +234,9 @@ def _raise_all(values: Vector, shift: float, power: float) -> None:
 
 
 @kernel
-def _decay(distances: Matrix, rate: float) -> None:
-    values = distances.reshape(distances.size)
+def _decay(matrix: Matrix, rate: float) -> None:
+    """Replace each value v by exp(rate * v)."""
+    values = matrix.reshape(matrix.size)
     rate = max(rate, -1e308)  # or a distance of 0 would give NaN
     for n in range(len(values)):
         values[n] = exp(rate * values[n])

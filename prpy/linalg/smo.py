@@ -88,7 +88,7 @@ def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vecto
     diagonal = np.empty(n)
     for t in range(n):
         diagonal[t] = K[t, t]
-    work, newton_at = 0, n * (n + 64)
+    work, newton_at = np.intp(0), n * (n + 64) // 2
     while work < _BURST:
         i, gap, goal, _, _ = _worst(beta, residual, low, high, nu, least_gap)
         if not gap > goal:
@@ -101,11 +101,7 @@ def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vecto
             residual[t] -= step * (K[np.uintp(i), t] - K[np.uintp(j), t])
         work += n + 64
         if work >= newton_at:
-            free = 0
-            for t in range(n):
-                free += (low[t] < beta[t]) & (beta[t] < high[t])
-            affordable = free <= _MOST_FREE and free**3 // 32 <= work
-            spent = _newton(K, beta, residual, low, high, nu, free) if affordable else 0
+            spent = _newton(K, beta, residual, low, high, nu, work)
             work += spent
             newton_at = work + spent + 4 * (n + 64)
     return work
@@ -136,14 +132,14 @@ def _place(key: int) -> int:
     return _PLACE - (key & _PLACE)
 
 
-@kernel
+@kernel(borrow=True)
 def _worst(
     beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float
 ) -> tuple[int, float, float, float, float]:
     """The object that should rise most, its group's gap, the gap that would do, and the middle of each group's gap."""
     worst, gap, first, second = 0, -np.inf, 0.0, 0.0
     for group in range(1 + nu):
-        top = bottom = _NOTHING
+        top = bottom = np.int64(_NOTHING)
         for t in range(len(beta)):
             member = (not nu) | ((high[t] > 0) == (group == 0))
             rising, falling = _key(residual[t], t & _PLACE), _key(-residual[t], t & _PLACE)
@@ -159,12 +155,12 @@ def _worst(
     return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
 
 
-@kernel
+@kernel(borrow=True)
 def _partner(
     row: Vector, diagonal: Vector, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, i: int
 ) -> int:
     """The object whose fall, with the rise of i, gains most (Fan, Chen and Lin 2005)."""
-    best, level, own, positive = _NOTHING, residual[i], diagonal[i], high[i] > 0
+    best, level, own, positive = np.int64(_NOTHING), residual[i], diagonal[i], high[i] > 0
     for t in range(len(beta)):
         slope = level - residual[t]
         key = _key(slope * (slope / _curvature(own, diagonal[t], row[t])), t)
@@ -174,13 +170,14 @@ def _partner(
 
 
 @kernel
-def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, count: int) -> int:
-    """Minimise over the `count` betas between their bounds, leaving behind each that meets one. Return the work done.
+def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, budget: int) -> int:
+    """Minimise over the betas between their bounds, leaving behind each that meets one. Return the work done.
 
-    In each group one of them, the anchor, takes up what the others move, which keeps the sum.
+    In each group one of them, the anchor, takes up what the others move, which keeps the sum. Nothing is done
+    if the Cholesky factor would cost more than `budget`.
     """
-    free, anchors = np.empty(count, np.intp), np.empty(count, np.intp)
-    f = 0
+    free, anchors = np.empty(len(beta), np.intp), np.empty(len(beta), np.intp)
+    f = np.intp(0)
     for group in range(1 + nu):
         first, roomiest, most = f, f, 0.0
         for t in range(len(beta)):
@@ -191,6 +188,8 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
                 f += 1
         for a in range(first, f):
             anchors[a] = roomiest
+    if f > _MOST_FREE or f * f * f // 32 > budget:
+        return 4 * len(beta)
     R, slopes, direction, before = np.empty((f, f)), np.empty(f), np.empty(f), np.empty(f)
     for a in range(f):
         s, u = free[a], free[anchors[a]]
@@ -199,7 +198,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
             R[a, b] = (K[s, t] - K[u, t]) - (K[s, v] - K[u, v])
         R[a, a] = 1.0 if s == u else R[a, a] * (1 + _RIDGE) + _RIDGE * (abs(K[s, s]) + abs(K[u, u]))
         slopes[a], before[a] = residual[s] - residual[u], beta[s]
-    work = f**3 // 32 + 4 * f * f
+    work = f * f * f // 32 + 4 * f * f
     if not _factor(R):
         return 4 * work
     while work < 2 * _BURST:
@@ -208,7 +207,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         for a in range(f):
             if anchors[a] != a:
                 direction[anchors[a]] -= direction[a]
-        step, blocking = 1.0, -1
+        step, blocking = 1.0, f
         for a in range(f):
             room = (high[free[a]] if direction[a] > 0 else low[free[a]]) - beta[free[a]]
             if direction[a] != 0 and room / direction[a] < step:
@@ -216,7 +215,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         for a in range(f):
             beta[free[a]] = _moved(beta[free[a]], step * direction[a], low[free[a]], high[free[a]])
             slopes[a] *= 1 - step
-        if blocking < 0 or anchors[blocking] == blocking:
+        if blocking == f or anchors[blocking] == blocking:
             break
         slopes[blocking] = 0.0
         _leave_out(R, blocking, direction)
@@ -227,7 +226,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
     return work + f * len(beta) // 4
 
 
-@kernel
+@kernel(borrow=True)
 def _factor(R: Matrix) -> bool:
     """Turn the upper triangle of a matrix into its Cholesky factor, if it is positive definite."""
     f = np.uintp(len(R))
@@ -246,7 +245,7 @@ def _factor(R: Matrix) -> bool:
     return True
 
 
-@kernel(reorder=True)
+@kernel(reorder=True, borrow=True)
 def _solve(R: Matrix, slopes: Vector, out: Vector) -> None:
     """Solve R.T @ R @ out = slopes."""
     f = np.uintp(len(R))
@@ -264,7 +263,7 @@ def _solve(R: Matrix, slopes: Vector, out: Vector) -> None:
         out[a] = value / R[a, a]
 
 
-@kernel
+@kernel(borrow=True)
 def _leave_out(R: Matrix, gone: int, spare: Vector) -> None:
     """Cut one variable loose from a Cholesky factor, by rotating its row into those below."""
     f = np.uintp(len(R))

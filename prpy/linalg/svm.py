@@ -49,7 +49,9 @@ def solve_c(X: Matrix, kernel: Kernel, problems: Problems, C: float, goals: Vect
     Each entry's output should lie beyond its goal, on the side of its sign. To classify, the goals are the signs.
     """
     _, signs, starts = problems
-    bounds = _RESOLUTION / np.maximum(_magnitudes(X, kernel), _RESOLUTION / C)
+    magnitudes = _magnitudes(X, kernel)
+    usual = min(magnitudes.max(), 30 * magnitudes.min())  # all objects get the same bound, but for outliers
+    bounds = _RESOLUTION / np.maximum(magnitudes, max(usual, _RESOLUTION / C))
     state = _state(signs, bounds[problems.rows])
     state[RESIDUAL] = goals = signs if goals is None else goals
     converged, biases, _ = _solve(X, kernel, problems, state, False, 0.0)
@@ -66,7 +68,7 @@ def solve_nu(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector) -> Solution:
     ranks = np.where(signs > 0, (signs > 0).cumsum(axis=1), (signs < 0).cumsum(axis=1)) - 1
     beta = signs * np.clip(nu[:, None] * len(X) / 2 - ranks, 0, 1)
     state = _state(problems.signs, 1.0)
-    state[BETA], state[RESIDUAL] = beta.ravel(), -kernel.sums(X, X, beta.T).T.ravel()
+    state[BETA] = beta.ravel()
     least_margin = _magnitudes(X, kernel).min() / _RESOLUTION
     converged, biases, margins = _solve(X, kernel, problems, state, True, least_margin / 100)
     limited = ~(margins > least_margin)
@@ -101,8 +103,13 @@ def _solve(
     """Bring `state` to the optimum. For each problem: whether that succeeded, its bias and its margin."""
     rows, _, starts = problems
     (m, k), count = X.shape, len(starts) - 1
-    if m <= LARGEST_BLOCK and m * m <= 3 * _WORKING_SET**2 * max(count, k / 50):
-        _solve_in_block(kernel.matrix(X), rows, starts, state, nu, least_gap)
+    K = kernel.matrix(X) if m <= LARGEST_BLOCK and m * m <= 3 * _WORKING_SET**2 * max(count, k / 50) else None
+    if nu:  # these do not start from 0
+        beta = state[BETA].reshape(count, m)
+        used = beta.any(axis=0)
+        state[RESIDUAL] = -(kernel.sums(X, X[used], beta[:, used].T).T if K is None else beta @ K).ravel()
+    if K is not None:
+        _solve_in_block(K, rows, starts, state, nu, least_gap)
     else:
 
         def solve_one(entries: slice) -> None:
@@ -151,7 +158,7 @@ class _Decomposition:
             self.solve(frozen(X[chosen]), part, max(0.5 * goal, share * gap))
             change = part[BETA] - state[BETA, chosen]
             moved = np.flatnonzero(change)
-            state[RESIDUAL] -= self.kernel.sums(X, X[chosen[moved]], change[moved, None])[:, 0]
+            state[RESIDUAL] -= self.kernel.sums(X, X[chosen[moved]], change[moved, None], goal / 20)[:, 0]
             state[:, chosen] = part
 
     @staticmethod
