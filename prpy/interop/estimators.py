@@ -15,13 +15,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from prpy.algebra.calls import Configurable
 from prpy.algebra.compose import Composite, Stack
 from prpy.algebra.convert import is_pandas
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.decisions import classc, winners
 from prpy.algebra.mapping import Mapping, Trained, Untrained
 from prpy.algebra.objects import decode, places_in
+from prpy.algebra.routines import FixedRoutine, Routine
 from prpy.algebra.seeds import drawing_from
 from prpy.data.construct import gendatr, prdataset
 from prpy.interop.parameters import parameters, with_parameters
@@ -32,7 +32,7 @@ def _takes_raw(mapping: Any) -> bool:
     """Whether it surely takes missing values and categories."""
     if isinstance(mapping, Composite):
         return all(map(_takes_raw, mapping.parts if isinstance(mapping, Stack) else mapping.parts[:1]))
-    if isinstance(mapping, Configurable):
+    if isinstance(mapping, Routine | FixedRoutine):
         inner = list(mapping.mappings())  # a selector takes what its criterion takes, and a named one needs numbers
         return bool(mapping.traits.raw) and all(map(_takes_raw, inner)) and (bool(inner) or mapping.role != "extractor")
     return isinstance(mapping, Trained) and mapping.origin is not None and mapping.origin.raw
