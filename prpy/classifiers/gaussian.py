@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from prpy.algebra.affine import Affine
+from prpy.algebra.affine import Affine, Projected
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
 from prpy.algebra.frozen import lazy
@@ -33,9 +33,11 @@ from prpy.classifiers.left_out import (
     pooled_covariance,
 )
 from prpy.data.gaussians import class_centres
+from prpy.evaluation.leading import Leading
 from prpy.features.distances import given_whiteners
 from prpy.features.projections import Components, klm, pcam
 from prpy.linalg.arrays import Mask, Matrix, Vector, frozen
+from prpy.linalg.distances import typical_row
 from prpy.linalg.moments import ClassMeans, Spread
 from prpy.linalg.quadratics import FEW_FEATURES, padded_roots, quadratics
 from prpy.linalg.scatter import residuals
@@ -54,6 +56,13 @@ class LogLinear(Affine):
     """Outputs whose logarithms are linear."""
 
     link = Link.EXP
+
+    def transform(self, A: Dataset) -> Dataset:
+        source = A.parent if isinstance(A, Projected) else A
+        if not isinstance(source, Leading):
+            return super().transform(A)
+        affine = self.after(A.affine) if isinstance(A, Projected) else self
+        return A.with_data(source.projected(affine), self.origin and self.origin.outputs, self.link)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +104,7 @@ class Gaussians(Trained):
         whitener, *others = self.whiteners
         if others or not isinstance(whitener, FullWhitener):
             return self
-        centre = np.sort(self.means, axis=0)[len(self.means) // 2]  # a median, which one far class does not drag along
+        centre = typical_row(self.means)
         white = whitener(self.means - centre)
         linear = LogLinear(centre, whitener.root @ white.T, self._peaks - (white * white).sum(axis=1) / 2)
         return linear._with(origin=self.origin, title=self.title)

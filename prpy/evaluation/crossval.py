@@ -68,7 +68,7 @@ def prcrossval(
     check_folds(folds, A, "prcrossval")
     warn_of_leaks(A, field.candidates, "prcrossval")
     scores: list[dict[str, Estimate]] = []
-    with Trials("prcrossval", "fold", A, folds * repeats) as trials:
+    with Trials("prcrossval", "fold", A, folds * repeats, len(field.names)) as trials:
         for seeds in trials.batches(child_seeds(seed, repeats), folds):
             scores += _scores(trials, field, A, [Partition(with_priors(A), folds, each) for each in seeds], testfun)
     estimates = {name: _over_repeats([score[name] for score in scores]) for name in scores[0]}

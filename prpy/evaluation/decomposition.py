@@ -88,7 +88,7 @@ def biasvar(A: Any, U: Any, repeats: Repeats = 50, test: Any = None, seed: Seed 
     A, test = experiment_sets(A, test, field, "biasvar")
     tested = A if test is None else test
     tallies: dict[str, _Votes | _Residuals] = {}
-    with Trials("biasvar", "repeat", A, repeats) as trials:
+    with Trials("biasvar", "repeat", A, repeats, len(field.names)) as trials:
         for batch in trials.batches(list(enumerate(child_seeds(seed, repeats), 1)), 1):
             for rows, outputs in trials.run(partial(_bootstrapped, field, A, test), batch):
                 for name, D in outputs.items():

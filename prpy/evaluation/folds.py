@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import Selected
 from prpy.algebra.frozen import lazy
 from prpy.algebra.objects import Objects
 from prpy.linalg.arrays import Indices, Matrix, frozen
@@ -176,32 +175,6 @@ class Split:
     def test(self) -> Dataset:
         """The test set."""
         return self.data.take(self.rest) if self.fixed is None else self.fixed
-
-
-class Leading(Selected):
-    """The first features of a dataset, for which slices will do."""
-
-    def __init__(self, parent: Dataset, count: int) -> None:
-        super().__init__(parent, np.arange(count))
-
-    @lazy
-    def scores(self) -> Matrix:
-        return frozen(self.parent.scores[:, : len(self.chosen)])
-
-    @lazy
-    def moments(self) -> Moments:
-        if not self._inherits:
-            return super().moments
-        M, k = self.parent.moments, len(self.chosen)
-        return Moments(
-            M.lablist,
-            M.prior,
-            self.features.labels,
-            M.counts,
-            M.squares,
-            M.means[:, :k].copy(),
-            M.scatters[:, :k, :k].copy(),
-        )
 
 
 def summarised(A: Dataset) -> Dataset:

@@ -15,7 +15,8 @@ from prpy.data.sampling import drawn_rows
 from prpy.evaluation.candidates import Field, TestFunction, as_estimate, experiment_sets, measure_name
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.engine import train_and_apply
-from prpy.evaluation.folds import Leading, Split, summarised
+from prpy.evaluation.folds import Split, summarised
+from prpy.evaluation.leading import Prefixes
 from prpy.evaluation.trials import Trials
 from prpy.messages import counted, listing, warn
 
@@ -47,18 +48,18 @@ class _Nested:
 class _Narrowed:
     """One repeat of a feature curve: one split, of which every size takes the first features."""
 
-    def __init__(self, A: Dataset, test: Dataset | None, learnsize: Any, seed: int) -> None:
+    def __init__(self, A: Dataset, test: Dataset | None, applied: Prefixes, learnsize: Any, seed: int) -> None:
         rows = np.arange(len(A)) if learnsize is None else drawn_rows(A, learnsize, generator(seed))
         if test is None and len(rows) == len(A):
             raise ValueError(f"clevalf: learnsize={learnsize} leaves nothing to test on. Lower it, or give a test set.")
-        self.split, self.applied = Split(A, rows, test), A if test is None else test
+        self.split, self.applied = Split(A, rows, test), applied
 
     @lazy
-    def train(self) -> Dataset:
-        return summarised(self.split.train.without_empty_classes())
+    def train(self) -> Prefixes:
+        return Prefixes(summarised(self.split.train.without_empty_classes()))
 
     def point(self, size: int) -> _Point:
-        return _Point(self.split, Leading(self.train, size), Leading(self.applied, size))
+        return _Point(self.split, self.train.first(size), self.applied.first(size))
 
 
 @checks_options
@@ -141,7 +142,8 @@ def clevalf(
         k, range(1, k + 1) if featsizes is None else featsizes, "clevalf", f"the data have {counted(k, 'feature')}"
     )
     A, test = (B if B is None or max(kept) == k else B[:, : max(kept)] for B in (A, test))
-    repeat = partial(_Narrowed, A, test, 0.5 if learnsize is None and test is None else learnsize)
+    learnsize = 0.5 if learnsize is None and test is None else learnsize
+    repeat = partial(_Narrowed, A, test, Prefixes(A if test is None else test), learnsize)
     arrays = _errors("clevalf", A, field, testfun, repeat, kept, child_seeds(seed, repeats))
     return Curve("feature", xlabel="Features (the first ones)", title=f"Feature curve{_details(A, repeats)}", **arrays)
 
@@ -165,7 +167,7 @@ def _errors(
 ) -> dict[str, Any]:
     """The measured fields of the curve. `draw(seed)` makes a repeat, whose `point(size)` says what to train on."""
     scores, point = [], partial(_measured, who, field, testfun)
-    with Trials(who, "training set", A, len(sizes) * len(seeds)) as trials:
+    with Trials(who, "training set", A, len(sizes) * len(seeds), len(field.names)) as trials:
         for batch in trials.batches(list(enumerate(seeds, 1)), len(sizes)):
             repeats = [(draw(seed), number, seed) for number, seed in batch]
             points = trials.run(point, [(*repeat, size) for size in sizes for repeat in repeats], len(batch))

@@ -110,7 +110,7 @@ def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: 
         check_folds(folds, data, "bestc")
     partition = Partition(with_priors(data), folds, child_seeds(seed, 1)[0])
     # The losers' warnings are of no interest, and the winner gives its own when it is trained.
-    with collected_warnings(), Trials("bestc", "fold", data, partition.count) as trials:
+    with collected_warnings(), Trials("bestc", "fold", data, partition.count, len(field.names)) as trials:
         [outputs] = pooled_outputs(trials, Task(field.candidates, scored=True, lenient=True), [partition])
     ranking = _ranked(field, outputs, measure_name(None, data))
     if ranking.reasons[0]:

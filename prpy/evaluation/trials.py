@@ -19,8 +19,9 @@ Result = TypeVar("Result")
 
 _PATIENCE = 2.0  # seconds before a progress bar appears
 _THREADED_CELLS = 1 << 15  # on less data a trial is mostly Python, and threads would only queue for its lock
+_QUICK = 0.0008  # seconds for each candidate; the same holds for a trial that takes less
 _LARGE_CELLS = 1 << 24  # on more, the kernels fill the pool by themselves, and one trial's memory is enough
-_BATCH_CELLS = 1 << 19
+_BATCH_CELLS = 1 << 20
 
 _inside_trial = ContextVar("inside_trial", default=False)
 
@@ -28,8 +29,8 @@ _inside_trial = ContextVar("inside_trial", default=False)
 class Trials:
     """The folds, repeats or subsets of one experiment on A. On leaving, each of their warnings is given once."""
 
-    def __init__(self, who: str, noun: str, A: Dataset, total: int | None = None) -> None:
-        self.noun, self.shape = noun, A.shape
+    def __init__(self, who: str, noun: str, A: Dataset, total: int | None = None, candidates: int = 1) -> None:
+        self.noun, self.shape, self.candidates = noun, A.shape, candidates
         self._nested = _inside_trial.get()
         self._progress = _Progress(who, noun, total, shown=not self._nested)
         self._backend_jobs = 0 if self._nested else _backend_jobs()
@@ -82,9 +83,7 @@ class Trials:
         if self._backend_jobs and len(items) > 1:
             outcomes = list(map(counted, _on_backend(partial(_watched, trial), items)))
         elif _THREADED_CELLS <= self._cells(width) <= _LARGE_CELLS:
-            outcomes = [
-                outcome for wave in (items[:ahead], items[ahead:]) if wave for outcome in in_threads(here, wave)
-            ]
+            outcomes = _shared_if_slow(here, items, ahead, _QUICK * self.candidates)
         else:
             outcomes = list(map(here, items))
         self._repeated += [message for _, messages in outcomes for message in messages]
@@ -93,6 +92,18 @@ class Trials:
     def _cells(self, width: int | None = None) -> int:
         """A measure of one trial's work, in which labels and outputs count for some features."""
         return self.shape[0] * ((width or self.shape[1]) + 16)
+
+
+def _shared_if_slow(fn: Callable[[Item], Result], items: Sequence[Item], ahead: int, quick: float) -> list[Result]:
+    """Stay in this thread for as long as items are done quickly, and share the rest with the pool."""
+    results = []
+    for item in items:
+        start = time.perf_counter()
+        results.append(fn(item))
+        if time.perf_counter() - start > quick * (1 if len(results) > ahead else 30):
+            break
+    waves = items[len(results) : ahead], items[max(len(results), ahead) :]
+    return results + [result for wave in waves if wave for result in in_threads(fn, wave)]
 
 
 def _watched(trial: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:

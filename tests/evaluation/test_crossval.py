@@ -74,6 +74,14 @@ def test_added_moments_and_shared_stages_give_the_labels_of_a_plain_loop(case, m
 
 
 @pytest.mark.parametrize("case", CASES)
+def test_the_linear_form_of_ldc_gives_the_error_of_a_plain_loop(case):
+    A, candidates = hard_data(case, 600), [ldc, pcam(3) * ldc]
+    for error, U in zip(prcrossval(A, candidates, 2, seed=0), candidates, strict=True):
+        wrong = plain_loop(A, U, 2)[0] != A.labels
+        assert list(error.per_class.values()) == [wrong[rows].mean() for rows in A.class_rows()]
+
+
+@pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("U", [ldc, qdc, udc, nmc, nmsc, knnc(3), parzenc(1)], ids=repr)
 def test_leave_one_out_gives_the_outputs_of_a_plain_loop(U, case):
     A = hard_data(case, 45)

@@ -41,6 +41,18 @@ def test_a_feature_curve_with_a_test_set_is_a_plain_loop(U, offset):
     assert not curve.std.any()
 
 
+@pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.parametrize("U", [ldc, pcam(0.95) * ldc, scalem("variance") * ldc, nmc], ids=repr)
+def test_a_feature_curve_on_the_rest_is_a_plain_loop(U, offset):
+    A, seen = setprior(genmdat("gendatm", 6, [40] * 8, seed=1), np.arange(1, 9) / 36), []
+    A = (A + offset) + 1e6 * (np.arange(len(A)) == 9)[:, None] * [0, 0, 1, 0, 0, 0]
+    clevalf(A, recorder(seen), 6, seed=2)
+    train, rest = seen[0], A[~np.isin(A.data[:, 0], seen[0].data[:, 0])]
+    curve = clevalf(A, U, [1, 3, 6], seed=2)
+    for errors, B in [(curve.error, rest), (curve.apperror, train)]:
+        assert_allclose(errors, [B[:, :k] * (train[:, :k] * U) * testc for k in (1, 3, 6)])
+
+
 def test_a_feature_curve_keeps_one_split_for_all_sizes():
     seen = []
     curve = clevalf(iris(), recorder(seen), seed=1)

@@ -39,6 +39,7 @@ def test_processes_give_the_results_and_the_warnings_of_threads():
 @pytest.mark.parametrize(("name", "value"), [("_THREADED_CELLS", 0), ("_LARGE_CELLS", 0), ("_BATCH_CELLS", 1)])
 def test_results_do_not_depend_on_how_the_work_is_divided(name, value, monkeypatch):
     expected = experiments()
+    monkeypatch.setattr(trials, "_QUICK", 0)
     monkeypatch.setattr(trials, name, value)
     assert experiments() == expected
 
