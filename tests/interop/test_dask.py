@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 
 import joblib
 import numpy as np
@@ -58,11 +59,13 @@ def test_every_routine_either_trains_as_in_memory_or_says_that_it_needs_all_rows
     (A, chunked), trained = pair(0, classes=2), set()
     for name in prpy.__all__:
         U = getattr(prpy, name)
-        if isinstance(U, Untrained) and REQUIRED not in U.options.values() and U is not thresholdc:
+        if isinstance(U, Untrained) and REQUIRED not in U.options.values():
             try:
                 W = chunked * U
             except ValueError as error:
-                assert "needs all the objects at once" in str(error), name
+                if "needs all the objects at once" not in str(error):  # then these data do not suit it anywhere
+                    with pytest.raises(ValueError, match=re.escape(str(error))):
+                        A * U
             else:
                 assert_allclose(A * W, A * (A * U), rtol=1e-7, atol=1e-9, err_msg=name)
                 trained.add(name)
