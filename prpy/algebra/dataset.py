@@ -1,14 +1,15 @@
 """The dataset: a matrix, with what is known about its rows and its columns."""
 
-import operator
 from collections.abc import Callable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prpy.algebra.arithmetic import Arithmetic
 from prpy.algebra.features import Features, Trail
 from prpy.algebra.frozen import Frozen, lazy
+from prpy.algebra.indexing import column_positions, is_all, positions
 from prpy.algebra.links import Link
 from prpy.algebra.objects import Objects, decode
 from prpy.linalg.arrays import Indices, Labels, Matrix, Vector, frozen, is_finite
@@ -25,23 +26,7 @@ __all__ = ["Dataset"]
 _RAW = Trail()
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Callable[["Dataset", Any], "Dataset"]:
-    def method(A: "Dataset", other: Any) -> "Dataset":
-        values = np.asarray(other) if getattr(other, "__array_ufunc__", True) is not None else None
-        if values is None or values.dtype.kind not in "biuf":
-            return NotImplemented
-        A.require_numbers("Arithmetic", missing=True)
-        if values.shape not in ((), (1,), A.shape[1:], (1, A.shape[1]), (len(A), 1), A.shape):
-            raise ValueError(
-                f"Arithmetic on a dataset of {len(A)} by {A.shape[1]} needs one number, one for each feature or one "
-                f"for each value, but got shape {values.shape}. To apply a matrix, use A.with_data(+A @ matrix)."
-            )
-        return A.with_data(operation(values, A.data) if reflected else operation(A.data, values), A.features)
-
-    return method
-
-
-class Dataset(Frozen):
+class Dataset(Frozen, Arithmetic):
     """Objects by features, with labels or targets. Make one with `prdataset`; it never changes afterwards.
 
     Examples
@@ -64,9 +49,6 @@ class Dataset(Frozen):
     decisions: Indices | None = None  # the column of each row's largest score, if that is known without the scores
     summarised = False  # whether moments are its cheapest route, or its only one
     chunks: Any = None  # on Dask: the means to run a function on each run of rows
-
-    __array_priority__ = 100  # array * dataset is a dataset
-    __pandas_priority__ = 5000
 
     def __init__(self, scores: Matrix, objects: Objects, features: Features, **known: Any) -> None:
         """`known` may set `link`, `trail` and `name`, and `finite` if the caller has looked."""
@@ -253,9 +235,9 @@ class Dataset(Frozen):
     def __getitem__(self, index: Any) -> "Dataset":
         rows, columns = index if isinstance(index, tuple) else (index, slice(None))
         A = self
-        if not _is_all(rows):
+        if not is_all(rows):
             A = A.take(rows if isinstance(rows, slice) else positions(rows, len(A), "object"))
-        return A if _is_all(columns) else A.columns(column_positions(columns, A.features))
+        return A if is_all(columns) else A.columns(column_positions(columns, A.features))
 
     # Python's and numpy's protocols.
 
@@ -267,25 +249,6 @@ class Dataset(Frozen):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Matrix:
         return np.array(self.data, dtype=dtype, copy=copy)
-
-    def __neg__(self) -> "Dataset":
-        return self._times(-1)
-
-    __add__ = __radd__ = _arithmetic(operator.add)
-    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
-    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, reflected=True)
-    __pow__ = _arithmetic(operator.pow)
-    __rmul__ = _times = _arithmetic(operator.mul)
-
-    if not TYPE_CHECKING:  # hidden, so that a type checker asks the mapping on the right what the product is
-
-        def __mul__(self, other):
-            if hasattr(other, "__pandas_priority__") and not hasattr(other, "shape"):
-                return other.__rmul__(self)
-            from prpy.algebra.mapping import apply_other
-
-            product = self._times(other)
-            return apply_other(self, other) if product is NotImplemented else product
 
     def __reduce__(self) -> tuple[Any, ...]:
         known = {"link": self.link, "trail": self.trail, "name": self.name}
@@ -317,25 +280,3 @@ class Dataset(Frozen):
             return f"{text}, with targets"
         unlabelled = len(self) - self.objects.labelled
         return f"{text}, {unlabelled} unlabelled" if unlabelled else text
-
-
-def _is_all(index: Any) -> bool:
-    return index is Ellipsis or (isinstance(index, slice) and index == slice(None))
-
-
-def positions(index: Any, size: int, noun: str) -> Indices:
-    """A numpy index along one axis, as a vector of positions."""
-    if isinstance(index, slice):
-        return np.arange(size)[index]
-    index = np.asarray(index)
-    try:
-        return np.arange(size)[index.ravel() if index.size else []]
-    except IndexError as error:
-        raise IndexError(f"There are {counted(size, noun)}, numbered from 0: {error}.") from None
-
-
-def column_positions(index: Any, features: Features) -> Indices:
-    """As `positions`, but names will do too."""
-    if not isinstance(index, slice) and np.asarray(index).dtype.kind in "UO":
-        return features.find(np.asarray(index).ravel())
-    return positions(index, features.size, "feature")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 import numpy as np
 
 from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset, column_positions
+from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features, Role
 from prpy.algebra.frozen import Copyable
+from prpy.algebra.indexing import column_positions
 from prpy.algebra.links import Link
 from prpy.algebra.origin import Origin
 from prpy.linalg.arrays import Labels, Matrix
@@ -100,7 +101,7 @@ class Mapping(Operator[Result]):
 
         if isinstance(other, Dataset):
             raise TypeError(f"The data go on the left of a mapping: write A * {bracketed(self)}.")
-        return chain(self, other) if is_mapping(other) else NotImplemented
+        return NotImplemented if isinstance(other, Sink) else chain(self, other)
 
     @overload
     def __rmul__(self, other: "Sequence[Mapping[Any]]") -> "Mapping[Any]": ...
@@ -294,11 +295,6 @@ def as_mapping(value: Any) -> Mapping[Any]:
     if not isinstance(value, list | tuple):
         raise TypeError(not_a_mapping(value))
     return stacked(value)
-
-
-def apply_other(A: Dataset, other: Any) -> Any:
-    """`A * other`, where that is neither a mapping nor numbers: a stack, or a mistake."""
-    return as_mapping(other).pipe(A)
 
 
 def not_a_mapping(value: Any) -> str:

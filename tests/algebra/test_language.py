@@ -12,6 +12,7 @@ from joblib import Parallel, delayed
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
+from sklearn.svm import SVC
 
 from prpy import *
 
@@ -164,6 +165,7 @@ def test_rightly_mapped_data_do_not_warn(A):
     [
         (lambda A: +A[:, :2] * [sigm, normm], "stacked"),
         (lambda A: ldc * A, "The data go on the left"),
+        (lambda A: pcam(2) * SVC(), r"from_sklearn\(SVC"),
         (lambda A: A * gendat, "plain function"),
         (lambda A: A * [ldc, testc], "ends an expression"),
         (lambda A: A * testc, "needs a classifier's output"),

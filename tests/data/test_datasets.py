@@ -100,6 +100,7 @@ def test_indexing_always_gives_a_dataset_that_keeps_classes_and_priors():
     ]  # fmt: skip
     assert A[0].lablist.tolist() == ["a", "b", "c"] and A[0].prior.tolist() == [0.2, 0.3, 0.5]
     assert_allclose(seldat(A, ["a", "b"]).prior, [0.4, 0.6])
+    assert A[A[:, "v"] > 5].labels.tolist() == ["b", "c"]
     assert np.isnan(A).shape == (4, 2) and isinstance(np.float64(2) * A, Dataset)
 
 
