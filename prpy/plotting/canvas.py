@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from prpy.algebra.features import Features
-from prpy.linalg.arrays import Labels
+from prpy.linalg.arrays import Labels, Matrix
 from prpy.messages import counted
 from prpy.plotting.styles import literal
 
@@ -170,6 +170,16 @@ def name_axes(ax: Any, features: Features) -> None:
     """Name an axis for each feature."""
     for f, letter in enumerate("xyz"[: features.size]):
         name_axis(getattr(ax, f"{letter}axis"), features, f)
+
+
+def take_in(ax: "Axes", X: Matrix) -> None:
+    """Widen the limits that an earlier boundary or curve has fixed, so that they hide none of these objects."""
+    if not drawn(ax, "border", "values", "fit"):
+        return
+    for x, get, put in zip(X.T, (ax.get_xbound, ax.get_ybound), (ax.set_xbound, ax.set_ybound), strict=False):
+        (lower, upper), x = get(), x[np.isfinite(x)]
+        room = 0.03 * (upper - lower)
+        put(np.min(x[x < lower] - room, initial=lower), np.max(x[x > upper] + room, initial=upper))
 
 
 def arrange_rows(ax: "Axes") -> None:

@@ -7,7 +7,7 @@ from prpy.algebra.mapping import Mapping
 from prpy.algebra.options import Positive
 from prpy.algebra.routines import sink
 from prpy.algebra.training import with_targets
-from prpy.plotting.canvas import Note, drawn, leave, name_axes, space_axes
+from prpy.plotting.canvas import Note, drawn, leave, name_axes, space_axes, take_in
 from prpy.plotting.legends import add_legend
 from prpy.plotting.scatter import require_objects
 from prpy.plotting.space import Resolution, grid_lines, placed
@@ -41,6 +41,7 @@ def scatterr(A: Dataset, ax: Any = None) -> Any:
         points = ax.scatter(*A.data.T, c=A.targets, cmap="viridis", **{**style, "color": None})
         ax.figure.colorbar(points, ax=ax, label="target")
     leave(Note("targets", A.features), points)
+    take_in(ax, A.data)
     name_axes(ax, A.features)
     return ax
 

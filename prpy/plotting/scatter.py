@@ -24,6 +24,7 @@ from prpy.plotting.canvas import (
     name_axis,
     panels,
     space_axes,
+    take_in,
 )
 from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.styles import colour, entry, literal, point_style
@@ -172,6 +173,7 @@ def scatterd(A: Dataset, dim: Count | None = None, legend: bool = True, ax: Any 
     A = A[:, :k] if k < A.shape[1] else A
     ax = space_axes(ax, k, unless=("objects", "targets", "fit"))
     draw_objects(ax, A)
+    take_in(ax, A.data)
     name_axes(ax, A.features)
     if legend:
         add_legend(ax)

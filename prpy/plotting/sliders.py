@@ -51,12 +51,9 @@ def _control(name: str, values: Any) -> Any:
 
 def _value(control: Any) -> Any:
     """0.4, not 0.4000000000000001; and from a logarithmic slider just the three digits that it shows."""
-    digits = 3 if hasattr(control, "base") else 12
-    return (
-        float(f"{control.value:.{digits}g}")
-        if hasattr(control, "step") and type(control.value) is float
-        else control.value
-    )
+    if not (hasattr(control, "step") and type(control.value) is float):
+        return control.value
+    return float(format(control.value, ".3g" if hasattr(control, "base") else ".12g"))
 
 
 def _picture_and_errors(A: Dataset, U: Any, test: Any) -> tuple[bytes, str]:
@@ -93,7 +90,9 @@ def explore(A: Any, recipe: Callable[..., Any], /, test: Any = None, **ranges: A
 
     Examples
     --------
-    >>> panel = explore(gendatb(seed=1), lambda degree: polyc(fisherc, degree), degree=(1, 6))  # doctest: +SKIP
+    >>> slider, errors, picture = explore(gendatb(seed=1), lambda k: knnc(k), k=(1, 25)).children
+    >>> slider.value, "training error 0.000" in errors.value
+    (1, True)
     """
     try:
         import ipywidgets as widgets
@@ -111,9 +110,8 @@ def explore(A: Any, recipe: Callable[..., Any], /, test: Any = None, **ranges: A
             except Exception as error:
                 if change is None:
                     raise
-                text = (
-                    f"{type(error).__name__}: {error}"  # raised in a callback, it would go to a log that nobody reads
-                )
+                # Raised in a callback, it would go to a log that nobody reads.
+                text = f"{type(error).__name__}: {error}"
         report.value = block("<br>".join(map(literal, [text, *dict.fromkeys(warnings)])))
 
     class Explorer(widgets.VBox):

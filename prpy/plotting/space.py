@@ -82,7 +82,7 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float =
     shown = next((a.prpy.features for a in drawn(current) if a.prpy.features), None) if current else None
     size = W.size_in or (len(extent) if extent else shown.size if shown else 2)
     if size > 2:
-        raise ValueError(too_many_features(who, W, size))
+        raise ValueError(_too_many_features(who, W, size))
     if shown and shown.size != size and (ax or drawn(current, scatter)):  # type: ignore[arg-type]
         raise ValueError(
             f"{who}: the plot shows {counted(shown.size, 'feature')}, but {W.name} was trained on {size}. "
@@ -90,25 +90,34 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float =
         )
     ax = space_axes(ax, size, unless=("targets", "fit") if scatter == "objects" else ("objects", "border", "values"))
     features = shown if shown and ax is current else W.inputs or Features(size)
-    found = list(views(View(W.name, W, features)))
+    try:
+        found = list(views(View(W.name, W, features)))
+    except ValueError as error:
+        if W.size_in or extent:
+            raise
+        raise ValueError(_too_many_features(who, W, "more")) from error  # a fixed first stage hid how many
     if not ax.has_data() and not drawn(ax):
-        for letter, (low, high) in zip("xy", extent or _searched_extent(found[0]), strict=False):
-            room = margin * (high - low) or 1
-            if getattr(ax, f"get_autoscale{letter}_on")():
-                ax.set(**{f"{letter}lim": (low - room, high + room)})
+        _span(ax, extent or _searched_extent(found[0]), margin)
     elif size == 1 and ax.get_autoscalex_on():
         ax.margins(x=margin)
     name_axes(ax, features)
     return ax, found
 
 
-def too_many_features(who: str, W: Mapping[Any], size: int) -> str:
-    """Why a mapping of that many features cannot be drawn, and what can."""
-    learner = bracketed(W.learner if isinstance(W, Trained) else W)
+def _span(ax: "Axes", extent: Any, margin: float) -> None:
+    """Set the limits of an empty plot, but not those that the user has set."""
+    for letter, (low, high) in zip("xy", extent, strict=False):
+        room = margin * (high - low) or 1
+        if getattr(ax, f"get_autoscale{letter}_on")():
+            ax.set(**{f"{letter}lim": (low - room, high + room)})
+
+
+def _too_many_features(who: str, W: Trained, size: int | str) -> str:
     scatter = "scatterr" if who == "plotr" else "scatterd"
+    learner = text if len(text := bracketed(W.learner)) <= 80 else "W.learner"
     return (
         f"{who} draws over one or two features, but {W.name} was trained on {size}. Choose two, B = A[:, [0, 1]], "
-        f"or extract two, B = A * (A * pcam(2)); then {scatter}(B); {who}(B * {learner:.80})."
+        f"or extract two, B = A * (A * pcam(2)); then {scatter}(B); {who}(B * {learner})."
     )
 
 

@@ -132,15 +132,15 @@ def _within_cells(points: Matrix, cells: Indices, entries: Indices, lefts: Indic
     junctions = np.add.reduceat(weights * points[entries], heads) / np.add.reduceat(weights, heads)
     # Follow each border in the direction that has the lower class on its left.
     passing, forward = counts[cell] == 2, lefts < rights
+    # Of a cell's two points, the other is their sum less this one.
     onward = np.where(passing, np.add.reduceat(entries, heads)[cell] - entries, len(points) + cell)
     following = dict(zip(entries[forward].tolist(), onward[forward].tolist(), strict=True))
     sides = np.empty((len(points), 2), np.intp)
     sides[entries] = np.sort([lefts, rights], axis=0).T
     leaving = ~passing & ~forward
     starts = np.column_stack([len(points) + cell[leaving], entries[leaving]]).tolist()
-    return Borders(
-        np.vstack([points, junctions]), [Stretch(path, *sides[path[1]].tolist()) for path in _paths(starts, following)]
-    )
+    stretches = [Stretch(path, *sides[path[1]].tolist()) for path in _paths(starts, following)]
+    return Borders(np.vstack([points, junctions]), stretches)
 
 
 def _paths(starts: list[list[int]], following: dict[int, int]) -> Iterator[list[int]]:

@@ -179,6 +179,13 @@ def test_without_a_scatter_plot_the_axes_span_the_training_data(U):
     np.testing.assert_allclose(limits, [A.data.min(axis=0), A.data.max(axis=0)], atol=1)
 
 
+def test_objects_that_come_after_the_boundary_are_not_hidden():
+    ax = plotc(gendats(seed=1) * ldc)
+    bottom = ax.get_ylim()[0]
+    assert scatterd(prdataset([[-30, 0], [0, 20]])) is ax
+    assert ax.get_xlim()[0] < -30 and ax.get_ylim()[1] > 20 and ax.get_ylim()[0] == bottom
+
+
 def test_a_given_classifier_is_searched_for():
     assert len(pieces(plotc(nbayesc([[100, 0], [140, 0]])).lines[0])) == 1
 
@@ -203,6 +210,7 @@ def test_margins_pass_through_the_ringed_support_vectors():
     [
         (lambda: plotc(iris() * ldc), r"trained on 4.*B = A\[:, \[0, 1\]\].*plotc\(B \* ldc\)"),
         (lambda: plotc(pcam(2) * ldc), r"plotc\(A \* \(pcam\(n=2\) \* ldc\)\)"),
+        (lambda: plotc(iris() * (polym(2) * ldc)), r"trained on more.*plotc\(B \* \(polym \* ldc\)\)"),
         (lambda: plotc(gendatb()), "not data"),
         (lambda: plotc(gendatb() * pcam), "use plotm"),
         (lambda: plotc(gendatsinc() * linearr), "use plotr"),
