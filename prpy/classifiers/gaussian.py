@@ -139,7 +139,7 @@ def _classes(M: ClassMeans, chosen: Any) -> str:
 
 
 def _warn_of_no_spread(who: str, M: ClassMeans, usable: Mask) -> None:
-    if usable.any() and not usable.all():
+    if len(set(usable.tolist())) == 2:
         warn(f"{who}: there is no spread in {_classes(M, ~usable)}, so the other classes' covariance stands in.")
 
 

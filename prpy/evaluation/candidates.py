@@ -99,7 +99,12 @@ def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = T
 
     If `strict`, every candidate must be able to use its values.
     """
-    A = as_dataset(A)
+    A, roles = as_dataset(A), {U.role: U.name for U in candidates}
+    if {"classifier", "regressor"} <= roles.keys():
+        raise ValueError(
+            f"{who} cannot compare the classifier {roles['classifier']} with the regressor {roles['regressor']}. "
+            "To classify with a regressor, put thresholdc after it."
+        )
     if len(A) < 2:
         raise ValueError(f"{who} needs objects to train on and to test on, but there are {len(A) or 'no'} objects.")
     try:
@@ -112,7 +117,7 @@ def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = T
     if 0 < A.objects.labelled < len(A):
         warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
         A = A[A.nlab >= 0]
-    if A.objects.labelled and A.lablist.dtype.kind in "iuf" and all(U.role == "regressor" for U in candidates):
+    if A.objects.labelled and A.lablist.dtype.kind in "iuf" and roles.keys() == {"regressor"}:
         return A.with_objects(Objects.unlabelled(len(A), with_targets(A, who).targets))
     return A.without_empty_classes()
 
@@ -145,13 +150,13 @@ def check_folds(folds: int, A: Dataset, who: str) -> None:
 
 def warn_of_leaks(tested: Dataset, candidates: Candidates, who: str) -> None:
     """Warn if a mapping that the experiment cannot retrain has seen the labels of the objects that it will test on."""
-    taught = [U for U in candidates if any(_has_seen(stage, tested) for stage in _trained_parts(U))]
+    taught = [(U, W) for U in candidates for W in _trained_parts(U) if _has_seen(W, tested)]
     if not (tested.trail.leaked or taught):
         return
-    U = (taught or candidates)[0]
+    U = taught[0][0] if taught else candidates[0]
     honest = chain(*(stage.learner if isinstance(stage, Trained) else stage for stage in U.stages)).expression()
     steps = tested.trail.steps if tested.trail.leaked else ()
-    culprit = " * ".join(steps) or f"part of {U.expression()}"
+    culprit = taught[0][1].name if taught else " * ".join(steps) or "an earlier mapping"
     warn(
         f"{who}: {culprit} was trained on the labels of these very objects, so the error will be too low. "
         f"Let {who} train all stages, on the original data: {who}(A, {' * '.join([*steps, honest])}, ...)."

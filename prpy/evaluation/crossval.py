@@ -47,8 +47,8 @@ def prcrossval(
     Parameters
     ----------
     folds
-        The default leaves out one object at a time, which takes about one training for `ldc`, `qdc`, `udc`, `knnc(k)`
-        and `parzenc(h)`.
+        The default leaves out one object at a time, which takes about one training for `knnc(k)`, `parzenc(h)`,
+        `udc`, unregularised `ldc` and `qdc`, and `nmc` and `nmsc` with over two classes; else one for each object.
     repeats
         The number of shuffles to average over. Their standard deviation is the result's `sd`.
     testfun

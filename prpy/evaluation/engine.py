@@ -59,7 +59,8 @@ class Applier:
 def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int, place: str) -> list[Any]:
     """For each candidate, trained on A, its outputs on each of the test sets.
 
-    All candidates draw from the same seed, so what one gives does not depend on the others.
+    All candidates draw from the same seed, so what one gives does not depend on the others. A last stage may offer
+    `proportional()`, a quicker mapping whose outputs differ from its own by a factor in each row.
     """
     trainer, appliers, outputs = Trainer(A), [Applier(B) for B in tests], []
     shortcut = task.scored and len(tests[0]) >= _MANY_OBJECTS

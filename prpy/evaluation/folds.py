@@ -154,17 +154,14 @@ class Split:
         return np.flatnonzero(np.bincount(self.drawn, minlength=len(self.data)) == 0)
 
     @lazy
-    def cells(self) -> Indices:
-        """Each object's class number, counted on from the last class for those that were drawn."""
-        cells = self.data.nlab.copy()
-        cells[self.drawn] += len(self.data.lablist)
-        return cells
-
-    @lazy
-    def class_sizes(self) -> Indices | None:
-        """Those of the rest and of the drawn objects, if both have all the classes."""
-        c = len(self.data.lablist)
-        return sizes.reshape(2, c) if c and (sizes := np.bincount(self.cells, minlength=2 * c)).all() else None
+    def weights(self) -> Matrix | None:
+        """What each object weighs in `testc` of the rest (row 0) and of those drawn, if both have all the classes."""
+        A, drawn = self.data, np.zeros(len(self.data), bool)
+        drawn[self.drawn] = True
+        sizes = np.bincount(A.class_numbers()[self.drawn], minlength=len(A.lablist))
+        if not (A.objects.labelled and ((sizes > 0) & (sizes < A.classsizes)).all()):
+            return None
+        return np.array([(A.prior / (A.classsizes - sizes))[A.nlab] * ~drawn, (A.prior / sizes)[A.nlab] * drawn])
 
     @lazy
     def train(self) -> Dataset:

@@ -189,21 +189,12 @@ def _measured(who: str, field: Field, testfun: Any, item: tuple[Any, int, int, i
     outputs = train_and_apply(field.task(testfun), train, sets, seed + size, f"at size {size} in repeat {number}")
     if split.fixed is None:
         named = field.by_name([D for (D,) in outputs])
-        if (
-            testfun is None
-            and split.class_sizes is not None
-            and all(D.features.labels is D.lablist for D in named.values())
-        ):
-            return {name: _both_errors(split, D) for name, D in named.items()}
+        plain = testfun is None and all(D.features.labels is D.lablist for D in named.values())
+        if plain and split.weights is not None:  # both errors in one pass
+            return {name: (split.weights @ (1.0 * (winners(D) != D.nlab))).tolist() for name, D in named.items()}
         outputs = [(D.take(split.rest), D.take(split.drawn)) for (D,) in outputs]
     tested, apparent = (field.scores(each, testfun) for each in zip(*outputs, strict=True))
     return {name: (float(as_estimate(tested[name], who)), float(apparent[name])) for name in tested}
-
-
-def _both_errors(split: Split, D: Dataset) -> list[float]:
-    """`testc` of the rest and of the drawn objects, in one pass over a classifier's outputs for all of them."""
-    wrong = np.bincount(split.cells, winners(D) != D.nlab).reshape(2, -1)
-    return (wrong / split.class_sizes @ D.prior).tolist()
 
 
 def _standard_error(values: np.ndarray) -> np.ndarray:

@@ -226,5 +226,7 @@ def featselo(A: Dataset, crit: Crit = "maha-s", k: Count = 2, T: Tuning = None, 
     """
     if crit not in SCATTER_CRITERIA:
         warn(f"featselo: {crit!r} can fall when a feature is added, so the best subset may be missed. Try featselp.")
-    steps, history = _searched("featselo", partial(searches.branch_and_bound, k=k), A, crit, k, T, seed)
-    return Selection(np.array(steps[-1].subset), history)
+    # Under 'eucl-s' each feature adds its own share, so the k best alone are the best together.
+    search = partial(searches.plus_minus, plus=1, minus=0) if crit == "eucl-s" else searches.branch_and_bound
+    steps, history = _searched("featselo", partial(search, k=k), A, crit, k, T, seed)
+    return Selection(np.sort(steps[-1].subset), history)

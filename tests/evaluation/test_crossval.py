@@ -234,6 +234,7 @@ def test_an_error_names_the_candidate_and_the_fold():
         ((iris(), ldc, 5, 0), "repeats must be"),
         ((iris()[:0], ldc), "no objects"),
         ((+iris(), ldc), "no labels"),
+        ((gendatb(seed=1), [ldc, linearr]), "classifier ldc with the regressor linearr"),
         ((ldc, iris()), "takes the data first"),
         ((iris(), "ldc"), "Expected a mapping"),
         ((iris(), pcam(2), 3), "these are features"),

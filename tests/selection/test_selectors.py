@@ -32,7 +32,7 @@ def test_individual_ranking_is_that_of_the_f_statistic():
 
 
 @pytest.mark.parametrize("shortcut", [True, False])
-@pytest.mark.parametrize("crit", ["maha-s", "maha-m", "in-in", "eucl-m"])
+@pytest.mark.parametrize("crit", ["maha-s", "maha-m", "in-in", "eucl-m", "eucl-s"])
 @pytest.mark.parametrize(("m", "d", "k"), [(60, 11, 4), (60, 11, 8), (9, 11, 2), (60, 5, 5), (60, 5, 1)])
 def test_branch_and_bound_equals_exhaustive_search(crit, m, d, k, shortcut, monkeypatch):
     if not shortcut:
