@@ -31,9 +31,9 @@ class Field:
         if is_data(given):
             raise TypeError("An experiment takes the data first and then the mappings: prcrossval(A, [nmc, ldc]).")
         self.listed = isinstance(given, list | tuple | Stack) and getattr(given, "sizes", None) is None
-        stack = as_mapping(given) if self.listed else stacked([given])
-        self.candidates: Candidates = stack.members  # type: ignore[attr-defined]
-        self.names: list[str] = stack.names  # type: ignore[attr-defined]
+        stack: Any = as_mapping(given) if self.listed else stacked([given])
+        self.candidates: Candidates = stack.members
+        self.names: list[str] = stack.names
 
     def task(self, testfun: Any = None) -> Task:
         """For outputs that `testfun` will read."""

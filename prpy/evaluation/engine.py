@@ -62,7 +62,8 @@ def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int,
     All candidates draw from the same seed, so what one gives does not depend on the others. A last stage may offer
     `proportional()`, a quicker mapping whose outputs differ from its own by a factor in each row.
     """
-    trainer, appliers, outputs = Trainer(A), [Applier(B) for B in tests], []
+    trainer, appliers = Trainer(A), [Applier(B) for B in tests]
+    outputs: list[list[Any]] = []
     shortcut = task.scored and len(tests[0]) >= _MANY_OBJECTS
     for U in task.candidates:
         try:

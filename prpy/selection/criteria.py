@@ -60,7 +60,7 @@ class Criterion:
 
     def _quickly(self, subsets: Indices) -> Vector:
         values = np.full(len(subsets), np.nan) if self.batch is None else self.batch(subsets)
-        self.trials.count(np.count_nonzero(values == values))
+        self.trials.count(len(values) - int(np.isnan(values).sum()))
         return values
 
 

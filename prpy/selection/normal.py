@@ -81,7 +81,8 @@ def _has_shortcut(U: Untrained, A: Dataset, folds: int, least: int) -> bool:
     if U not in _COVARIANCES or folds > _MOST_FOLDS or A.classsizes.min() < least or not A.prior.all():
         return False
     m, k = A.shape
-    return folds * k * {ldc: k, qdc: len(A.lablist) * k}.get(U, 1) <= max(2 * m * k, 1 << 23)
+    width = len(A.lablist) * k if qdc == U else k if ldc == U else 1
+    return folds * k * width <= max(2 * m * k, 1 << 23)
 
 
 def _problem(U: Untrained, train: Dataset, test: Dataset) -> _Problem:

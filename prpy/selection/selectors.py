@@ -102,7 +102,7 @@ def _searched(
     with criterion_of(A, crit, T, seed, who) as criterion:
         steps = search(criterion)
     subsets, values = zip(*steps, strict=True)
-    return steps, History(getattr(crit, "name", crit), subsets, np.array(values), A.featlab)
+    return steps, History(str(crit), subsets, np.array(values), A.featlab)
 
 
 def _stepwise(who: str, plus: int, minus: int, A: Dataset, crit: Any, k: int, T: Any, seed: Seed) -> Selection:
@@ -124,8 +124,9 @@ def featseli(A: Dataset, crit: Crit = "NN", k: Whole = 0, T: Tuning = None, seed
     """
     _check_size("featseli", A, k)
     with criterion_of(A, crit, T, seed, "featseli") as criterion:
-        features, values = (ranking[: k or None] for ranking in searches.individual(criterion))
-    return Selection(features, History(getattr(crit, "name", crit), tuple(zip(features.tolist())), values, A.featlab))
+        features, values = searches.individual(criterion)
+    features, values = features[: k or None], values[: k or None]
+    return Selection(features, History(str(crit), tuple(zip(features.tolist())), values, A.featlab))
 
 
 @_selector()

@@ -99,6 +99,12 @@ def test_leave_one_out_of_normal_densities_trains_nothing(U, monkeypatch):
     assert_array_equal(heldout(A, U) * labeld, expected)
 
 
+def test_routines_that_need_only_moments_never_copy_a_training_fold(monkeypatch):
+    A = hard_data("plain", 9000)
+    monkeypatch.setattr(fold_module.Fold, "scores", None)
+    assert max(prcrossval(A, [pcam(3) * qdc, scalem("variance") * udc, featself("maha-s", 3) * ldc], 10)) < 0.5
+
+
 def test_leave_one_out_equals_scikit_learns():
     A, R = iris(), gendatlin(30, 2, [1, -1], seed=1)
     lda = LinearDiscriminantAnalysis(priors=A.prior)
