@@ -17,6 +17,7 @@ lint: .venv/has-dev
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(JOBS)
+	$(if $(JOBS),,$(BIN)/python -m benchmarks.beyond_memory)
 
 lab: .venv/has-notebooks
 	$(BIN)/jupyter lab notebooks

@@ -52,7 +52,7 @@ def _trees() -> None:
     _use(pr.treec, pr.c45c, pr.cartc, pr.stumpc, pr.randomforestc(3), pr.naivebc, pr.misval("mean"))
     for U in (pr.id3c, pr.cartc, pr.cat2real):
         pr.golf() * (pr.golf() * U)
-    (pr.golf() * pr.id3c).splits(0)
+    pr.id3c(pr.golf()).splits(0)
 
 
 def _experiments() -> None:

@@ -96,7 +96,13 @@ class Mapping(Operator[Result]):
 
         return mapping_html(self)
 
-    def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Mapping[Any]":
+    @overload
+    def __mul__(self: "Trained", other: "Trained") -> "Trained": ...
+    @overload
+    def __mul__(self: "Untrained", other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Untrained": ...
+    @overload
+    def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Mapping[Any]": ...
+    def __mul__(self, other: Any) -> Any:
         from prpy.algebra.compose import chain
 
         if isinstance(other, Dataset):
@@ -255,7 +261,7 @@ class Trained(Mapping[Dataset]):
             raise IndexError("Write W[:, columns] for some outputs of a trained mapping, or W.stages[i] for a stage.")
         chosen = column_positions(index[1], outputs)
         columns = Columns(chosen).ready(f"featsel({chosen.tolist()})", outputs, outputs.select(chosen), raw=True)
-        return self * columns  # type: ignore[return-value]
+        return self * columns
 
     def ready(self, name: str, inputs: Features, outputs: Features, raw: bool = False) -> Self:
         """Make a mapping that was given, not learned, check and label its data like any other."""

@@ -31,7 +31,9 @@ class Routine(Configurable, Untrained, Generic[Learned]):
 
     @property
     def raw(self) -> bool:
-        return bool(self.traits.raw) and (self.traits.raw is True or next(self.mappings(), super()).raw)
+        if self.traits.raw == "inherit":
+            return next((mapping.raw for mapping in self.mappings()), True)
+        return bool(self.traits.raw)
 
     def fit(self, A: Dataset) -> Learned:
         name = self.name

@@ -17,7 +17,6 @@ from prpy.algebra.options import Count, Rule, checks_options
 from prpy.algebra.seeds import Seed, as_seed, drawing_from, generator
 from prpy.evaluation.curve import Curve
 from prpy.evaluation.memories import FadingMoments, FadingSample, Memory, Window, needs_only_moments
-from prpy.linalg.arrays import Indices
 from prpy.messages import collected_warnings, listing, warn_once_each
 
 __all__ = ["driftval"]
@@ -30,10 +29,10 @@ class DriftCurve(Curve):
     """The error on each batch, before it was learned from."""
 
     @property
-    def retrained(self) -> Indices | list[Indices]:
+    def retrained(self) -> Any:
         """The batches after which it was retrained; for a list of classifiers, a list of those."""
         marks = np.asarray(self.marks)
-        return self.xvalues[marks] if marks.ndim == 1 else [self.xvalues[row] for row in marks]  # type: ignore[return-value]
+        return self.xvalues[marks] if marks.ndim == 1 else [self.xvalues[row] for row in marks]
 
 
 class Alarm:
@@ -100,8 +99,7 @@ class Follower:
 
     def _train(self) -> bool:
         """While only one class is remembered, there is nothing to learn."""
-        A = self.memory and self.memory.training_set()
-        if A is None or np.count_nonzero(A.classsizes) < 2:
+        if self.memory is None or np.count_nonzero((A := self.memory.training_set()).classsizes) < 2:
             return False
         self.W = A * self.U
         return True

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from prpy.algebra.affine import Columns
-from prpy.algebra.dataset import Dataset, column_positions
+from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features
+from prpy.algebra.indexing import column_positions
 from prpy.algebra.mapping import Trained
 from prpy.algebra.options import Rule
 from prpy.algebra.routines import fixed, trainable
