@@ -10,9 +10,10 @@ from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.exp import exp
 from prpy.linalg.jit import kernel
 from prpy.linalg.scores import sigmoid
-from prpy.linalg.threads import Blocks, checkpoint, tiles
+from prpy.linalg.threads import TILE_CELLS, Blocks, checkpoint, tiles
 
 _KEPT_CELLS = 1 << 22  # a larger design is made anew in each pass, tile by tile
+_MOST_RUNS = 16  # each run of tiles is a task, with a sum of its own
 _MOST_COUPLED = 200  # up to this many parameters, the curvature includes the terms between classes
 
 
@@ -22,8 +23,6 @@ class Design:
     def __init__(self, X: Matrix, centre: Vector, factors: Vector) -> None:
         self.X, self.centre, self.factors = frozen(X), frozen(centre), frozen(factors)
         self.shape = len(X), X.shape[1] + 1
-        cuts = tiles(*self.shape, least=256)
-        self.runs = Blocks([cuts[run] for run in tiles(len(cuts), 1, -(-len(cuts) // 16), least=1)])
         self.kept = self._rows(slice(None)) if X.size <= _KEPT_CELLS else None
 
     def _rows(self, rows: slice) -> Matrix:
@@ -32,8 +31,8 @@ class Design:
         _standardise(X, self.centre, self.factors, Z)
         return Z
 
-    def total(self, fn: Callable[[Matrix, slice], Any]) -> Any:
-        """The sum over the tiles of `fn(rows of the design, their place)`."""
+    def total(self, fn: Callable[[Matrix, slice], Any], least: int = 256) -> Any:
+        """The sum of `fn(rows of the design, their place)` over tiles of at least that many rows."""
 
         def run_total(run: list[slice]) -> Any:
             total = None
@@ -43,7 +42,12 @@ class Design:
                 total = term if total is None else np.add(total, term, out=total)
             return total
 
-        return run_total(self.runs.pieces[0]) if len(self.runs.pieces) == 1 else self.runs.total(run_total)
+        if self.kept is not None and self.kept.size <= TILE_CELLS:
+            checkpoint()
+            return fn(self.kept, slice(None))
+        cuts = tiles(*self.shape, least=least)
+        runs = tiles(len(cuts), 1, -(-len(cuts) // _MOST_RUNS), least=1)
+        return Blocks([cuts[run] for run in runs]).total(run_total)
 
 
 class Likelihood:
@@ -91,7 +95,7 @@ class Likelihood:
             chances = (_softmax if self.softmax else sigmoid)(np.dot(theta, Z.T))
             return (_whole_hessian if self.coupled else _own_hessians)(Z, chances, self.weights[self.nlab[rows]])
 
-        return self.design.total(tile)
+        return self.design.total(tile, least=min(max(256, 5 * n), 2048))
 
     def sample(self, size: int) -> "Likelihood":
         """An estimate from about that many evenly spaced objects. Small classes get more than their share."""
@@ -183,7 +187,7 @@ def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> float:
     return loss + _weighted_logs(sums, nlab, weights)
 
 
-@kernel
+@kernel(inner=True)
 def _weighted_logs(factors: Vector, nlab: Indices, weights: Vector) -> float:
     """The sum of weight * log(factor), for factors from 1 up. Logarithms are slow, so it takes those of products."""
     total, products = 0.0, np.ones(len(weights))
@@ -220,7 +224,7 @@ def _weigh_rows(Z: Matrix, chances: Vector, weights: Vector, out: Matrix) -> int
     count = 0
     for i in range(Z.shape[0]):
         doubt = chances[i] * (1 - chances[i])
-        if doubt > 1e-10:
+        if doubt > 1e-8:
             factor = math.sqrt(doubt * weights[i])
             for f in range(Z.shape[1]):
                 out[np.uintp(count), f] = factor * Z[i, f]

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from prpy.linalg.arrays import Matrix, Vector
+from prpy.linalg.cholesky import solve_backward, solve_forward
 from prpy.linalg.jit import kernel
 from prpy.linalg.likelihood import Likelihood
-from prpy.linalg.spectra import inverse_root
 
 SLIGHT_PENALTY = 1e-3
 
 _MOST_STEPS = 1000
 _MEMORY = 20
+_SHARES = [0.5**halvings for halvings in range(60)]
 _OBJECTS_PER_PARAMETER = 40
 
 
@@ -51,28 +52,26 @@ def _descend(
         return loss + _add_penalty(theta, penalties, gradient), errors, gradient
 
     period, all_penalised = _period(likelihood), penalties.all()
-    due, change = max(period, 12) if compass else 0, np.inf
+    due, change, share = max(period, 12) if compass else 0, np.inf, 1.0
     loss, errors, gradient = evaluate(theta)
     for count in range(_MOST_STEPS):
         if not all_penalised and _penalise_separated(errors, penalties):
-            (loss, errors, gradient), all_penalised, change = evaluate(theta), penalties.all(), np.inf
+            (loss, errors, gradient), all_penalised, change, due = evaluate(theta), penalties.all(), np.inf, 0
         if compass is None or count >= due:
             compass, due = _Compass(likelihood, theta, penalties), count + period
-        step, gain = compass.step(gradient)
+        step, gain = compass.step(gradient, share)
         tolerance = max(precision * loss, 1e-9 if all_penalised else 1e-4)
         if gain <= tolerance and change <= (tolerance if period == 1 else 30 * tolerance):
             return Fit(theta + step, True)
-        for _ in range(60):
-            moved = theta + step
-            new_loss, errors, new_gradient = evaluate(moved)
+        for share in _SHARES:
+            moved = theta + share * step
+            new_loss, errors, gradient = evaluate(moved)
             if new_loss <= loss * (1 + 1e-13):
                 break
-            step, due = step / 2, due - period // 3 - 1
+            due -= min(period // 3 + 1, 10)
         else:
             break
-        if count + 1 < due:
-            compass.learn(step, new_gradient - gradient)
-        theta, loss, gradient, change = moved, new_loss, new_gradient, loss - new_loss
+        theta, loss, change = moved, new_loss, loss - new_loss
     return Fit(theta, False)
 
 
@@ -81,30 +80,26 @@ def _period(likelihood: Likelihood) -> int:
     (scores, n), m = likelihood.shape, likelihood.design.shape[0]
     blocks, size = (1, scores * n) if likelihood.coupled else (scores, n)
     step = 20_000 + m * (n / 2 + scores * (2 + n / 10)) + blocks * size**2 / 4
-    hessian = scores * (2000 + m * n / 2) + blocks * size**2 * (m / 40 + size / 10)
+    hessian = scores * (2000 + m * n / 2) + blocks * size**2 * (m / 40 + size / 40)
     return max(1, int(hessian / step * (3 if likelihood.softmax else 1)))
 
 
 class _Compass:
-    """An inverse Hessian, and the steps that have been taken since it was worked out."""
+    """A Hessian, and the steps that have been taken since it was worked out."""
 
     def __init__(self, likelihood: Likelihood, theta: Matrix, penalties: Vector) -> None:
         blocks = likelihood.curvature(theta)
         _stiffen(blocks, theta.shape[1], penalties)
-        self.roots = np.array([inverse_root(H, 0) for H in blocks])
+        self.factors = np.ascontiguousarray(np.linalg.cholesky(blocks, upper=True))
         self.shape, self.taken = theta.shape, 0
         self.history = np.empty((2, _MEMORY, theta.size))
 
-    def learn(self, step: Matrix, gradient_change: Vector) -> None:
-        if step.ravel() @ gradient_change > 0:
-            self.history[0, self.taken % _MEMORY] = step.ravel()
-            self.history[1, self.taken % _MEMORY] = gradient_change
-            self.taken += 1
-
-    def step(self, gradient: Vector) -> tuple[Matrix, float]:
-        """The step to the minimum of the quadratic model, and what it should gain."""
-        step = np.empty(self.shape)
-        return step, _quasi_newton(self.roots, self.history, self.taken, gradient, step.ravel())
+    def step(self, gradient: Vector, last_share: float) -> tuple[Matrix, float]:
+        """The step to the minimum of the quadratic model, and its gain. `last_share` of the one before was taken."""
+        step = gradient.copy()
+        gain = _quasi_newton(self.factors, self.history, self.taken, last_share, step)
+        self.taken += 1
+        return step.reshape(self.shape), gain
 
 
 @kernel
@@ -137,7 +132,7 @@ def _stiffen(blocks: Matrix, n: int, penalties: Vector) -> None:
             H[f, f] += 1e-13 * trace + 1e-12 + (penalties[block + f // n] if f % n else 0.0)
 
 
-@kernel(reorder=True, borrow=True)
+@kernel(reorder=True, borrow=True, inner=True)
 def _dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for f in range(len(a)):
@@ -145,44 +140,41 @@ def _dot(a: Vector, b: Vector) -> float:
     return total
 
 
-@kernel(borrow=True)
+@kernel(borrow=True, inner=True)
 def _add_times(out: Vector, factor: float, a: Vector) -> None:
     for f in range(len(a)):
         out[f] += factor * a[f]
 
 
-@kernel(reorder=True, borrow=True)
-def _inverse_times(roots: Matrix, a: Vector, out: Vector) -> None:
-    """Write root @ root.T @ a, block by block. The roots are upper triangular."""
-    size = roots.shape[1]
-    for f in range(len(out)):
-        out[f] = 0.0
-    for block in range(len(roots)):
-        own, result = a[block * size : (block + 1) * size], out[block * size : (block + 1) * size]
-        for f in range(size):
-            _add_times(result[f:], own[f], roots[block, f, f:])
-        for f in range(size):
-            result[f] = _dot(roots[block, f, f:], result[f:])
-
-
 @kernel
-def _quasi_newton(roots: Matrix, history: Matrix, taken: int, gradient: Vector, step: Vector) -> float:
-    """The two loops of limited-memory BFGS (Nocedal 1980), around the inverse Hessian root @ root.T."""
-    moves, changes, oldest = history[0], history[1], max(0, taken - _MEMORY)
-    shares, curvatures, rest = np.empty(_MEMORY), np.empty(_MEMORY), np.empty(len(step))
-    for f in range(len(step)):
-        rest[f] = -gradient[f]
+def _quasi_newton(factors: Matrix, history: Matrix, taken: int, last_share: float, x: Vector) -> float:
+    """Turn the gradient x into a step, by the two loops of limited-memory BFGS (Nocedal 1980), and return its gain.
+
+    It works in the coordinates that make the Hessian the identity. `history` holds the steps and the changes in the
+    gradient that they caused, in turn; the slot of a step whose outcome is not yet known holds minus its gradient.
+    """
+    moves, changes, size = history[0], history[1], factors.shape[1]
+    for block in range(len(factors)):
+        solve_forward(factors[block], x[block * size : (block + 1) * size])
+    now, last, oldest = taken % _MEMORY, (taken - 1) % _MEMORY, max(0, taken - _MEMORY + 1)
+    for f in range(len(x)):
+        if taken:
+            moves[last, f], changes[last, f] = moves[last, f] * last_share, changes[last, f] + x[f]
+        moves[now, f] = changes[now, f] = -x[f]
+    step, shares, weights = moves[now], np.empty(_MEMORY), np.empty(_MEMORY)
     for age in range(taken - 1, oldest - 1, -1):
         t = age % _MEMORY
-        curvatures[t] = _dot(moves[t], changes[t])
-        shares[t] = _dot(moves[t], rest) / curvatures[t]
-        _add_times(rest, -shares[t], changes[t])
-    if taken:  # scale the inverse to the curvature that the last step met
-        last = (taken - 1) % _MEMORY
-        _inverse_times(roots, changes[last], step)
-        _add_times(rest, curvatures[last] / _dot(changes[last], step) - 1, rest)
-    _inverse_times(roots, rest, step)
+        curvature = _dot(moves[t], changes[t])
+        weights[t] = 1 / curvature if curvature > 1e-200 else 0.0
+        shares[t] = weights[t] * _dot(moves[t], step)
+        _add_times(step, -shares[t], changes[t])
+    if taken and weights[last]:  # scale to the curvature that the last step met
+        _add_times(step, 1 / (weights[last] * _dot(changes[last], changes[last])) - 1, step)
     for age in range(oldest, taken):
         t = age % _MEMORY
-        _add_times(step, shares[t] - _dot(changes[t], step) / curvatures[t], moves[t])
-    return -_dot(gradient, step) / 2
+        _add_times(step, shares[t] - weights[t] * _dot(changes[t], step), moves[t])
+    for f in range(len(x)):
+        x[f] = step[f]
+    for block in range(len(factors)):
+        solve_backward(factors[block], x[block * size : (block + 1) * size])
+    return _dot(changes[now], step) / 2

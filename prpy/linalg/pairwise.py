@@ -88,7 +88,7 @@ def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
     return out
 
 
-@kernel(reorder=True, borrow=True)
+@kernel(reorder=True, borrow=True, inner=True)
 def _platt_terms(
     outputs: Vector, signs: Vector, centre: float, high: float, low: float, slope: float, shift: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -142,7 +142,7 @@ def couple(decisions: Matrix, slopes: Vector, shifts: Vector, out: Matrix) -> No
             out[n, i] = p[i]
 
 
-@kernel(reorder=True, borrow=True)
+@kernel(reorder=True, borrow=True, inner=True)
 def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
     """Gauss-Seidel sweeps for the minimum of p.Q.p with sum(p) = 1, where Q = diag(losses) - ties."""
     total = value = 0.0
@@ -164,7 +164,7 @@ def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
         p[i] /= total
 
 
-@kernel(reorder=True, inline=True)
+@kernel(reorder=True, inline=True, inner=True)
 def _pull(ties: Matrix, p: Vector, i: int) -> float:
     pull = 0.0
     for j in range(len(p)):

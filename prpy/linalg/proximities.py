@@ -11,6 +11,7 @@ from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
 from prpy.linalg.distances import PowerSums, SquaredDistances, typical_row
 from prpy.linalg.exp import exp
 from prpy.linalg.jit import kernel
+from prpy.linalg.norms import normalised_rows
 from prpy.linalg.products import product
 from prpy.linalg.scores import sigmoid
 from prpy.linalg.threads import TILE_CELLS, in_threads, tiles
@@ -74,7 +75,7 @@ class Evaluator:
     def _prepared(self, X: Matrix) -> Matrix:
         if self.kind == "g" and X.min(initial=0) < 0:
             raise ValueError("The hellinger distance needs values from 0 up. Use another kind, such as 'd'.")
-        return np.sqrt(X) if self.kind == "g" else unit_rows(X) if self.kind == "o" else X
+        return np.sqrt(X) if self.kind == "g" else normalised_rows(X) if self.kind == "o" else X
 
 
 class _Products:
@@ -199,12 +200,6 @@ def _lift(X: Matrix, centre: Vector, factor: float, out: Matrix) -> None:
             out[i, f] = u = min(max((X[i, f] - centre[f]) * factor, -1e15), 1e15)  # its square must fit a float32
             norm += u * u
         out[i, -2], out[i, -1] = norm, 1.0
-
-
-def unit_rows(X: Matrix) -> Matrix:
-    """Each row divided by its length. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(X, axis=1, keepdims=True)
-    return X / np.where(lengths > 0, lengths, 1)
 
 
 def _raise(values: Matrix, shift: float, power: float) -> None:

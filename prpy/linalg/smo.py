@@ -8,11 +8,10 @@ rise has a higher residual than one that can fall.
 A problem's state is a matrix with a column for each object and the rows BETA, RESIDUAL, LOW and HIGH.
 """
 
-import math
-
 import numpy as np
 
 from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.cholesky import factor, leave_out, solve_backward, solve_forward
 from prpy.linalg.jit import kernel
 
 BETA, RESIDUAL, LOW, HIGH = range(4)
@@ -77,7 +76,7 @@ def standings(state: Matrix, starts: Indices, nu: bool, least_gap: float) -> Mat
     return out
 
 
-@kernel
+@kernel(paste=True)
 def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float) -> int:
     """Move pairs until the problem is solved or the burst is over, and return the work done.
 
@@ -107,32 +106,32 @@ def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vecto
     return work
 
 
-@kernel(inline=True)
+@kernel(inline=True, inner=True)
 def _curvature(own: float, other: float, product: float) -> float:
     """Of the objective along a pair. It is kept above 0, for equal objects and for kernels that are not definite."""
     return max(own + other - 2 * product, 1e-15 * abs(own) + 1e-100)
 
 
-@kernel(inline=True)
+@kernel(inline=True, inner=True)
 def _moved(beta: float, step: float, low: float, high: float) -> float:
     """beta + step, but exactly on a bound that it reaches but for rounding."""
     slack = 1e-14 * abs(step)
     return high if step >= high - beta - slack else low if step <= low - beta + slack else beta + step
 
 
-@kernel(inline=True)
+@kernel(inline=True, inner=True)
 def _key(value: float, place: int) -> int:
     """An integer that sorts like `value` and ends in `place`: a maximum vectorises, where an arg-max does not."""
     bits = np.float64(value).view(np.int64)
     return ((bits ^ ((bits >> 63) & ~_NOTHING)) | _PLACE) - place
 
 
-@kernel(inline=True)
+@kernel(inline=True, inner=True)
 def _place(key: int) -> int:
     return _PLACE - (key & _PLACE)
 
 
-@kernel(borrow=True)
+@kernel(borrow=True, inner=True)
 def _worst(
     beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float
 ) -> tuple[int, float, float, float, float]:
@@ -155,7 +154,7 @@ def _worst(
     return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
 
 
-@kernel(borrow=True)
+@kernel(borrow=True, inner=True)
 def _partner(
     row: Vector, diagonal: Vector, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, i: int
 ) -> int:
@@ -169,7 +168,7 @@ def _partner(
     return _place(best)
 
 
-@kernel
+@kernel(inner=True)
 def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, budget: int) -> int:
     """Minimise over the betas between their bounds, leaving behind each that meets one. Return the work done.
 
@@ -199,11 +198,14 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         R[a, a] = 1.0 if s == u else R[a, a] * (1 + _RIDGE) + _RIDGE * (abs(K[s, s]) + abs(K[u, u]))
         slopes[a], before[a] = residual[s] - residual[u], beta[s]
     work = f * f * f // 32 + 4 * f * f
-    if not _factor(R):
+    if not factor(R):
         return 4 * work
     while work < 2 * _BURST:
         work += f * f // 2 + 16 * f
-        _solve(R, slopes, direction)
+        for a in range(f):
+            direction[a] = slopes[a]
+        solve_forward(R, direction)
+        solve_backward(R, direction)
         for a in range(f):
             if anchors[a] != a:
                 direction[anchors[a]] -= direction[a]
@@ -218,61 +220,9 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         if blocking == f or anchors[blocking] == blocking:
             break
         slopes[blocking] = 0.0
-        _leave_out(R, blocking, direction)
+        leave_out(R, blocking, direction)
     for a in range(f):
         row, change = K[free[a]], beta[free[a]] - before[a]
         for t in range(len(beta)):
             residual[t] -= change * row[t]
     return work + f * len(beta) // 4
-
-
-@kernel(borrow=True)
-def _factor(R: Matrix) -> bool:
-    """Turn the upper triangle of a matrix into its Cholesky factor, if it is positive definite."""
-    f = np.uintp(len(R))
-    for a in range(f):
-        row = R[a, a:]
-        for above in range(a):
-            other = R[above, a:]
-            factor = other[0]
-            for b in range(len(row)):
-                row[b] -= factor * other[b]
-        if not row[0] > 0:
-            return False
-        scale = 1 / math.sqrt(row[0])
-        for b in range(len(row)):
-            row[b] *= scale
-    return True
-
-
-@kernel(reorder=True, borrow=True)
-def _solve(R: Matrix, slopes: Vector, out: Vector) -> None:
-    """Solve R.T @ R @ out = slopes."""
-    f = np.uintp(len(R))
-    for a in range(f):
-        out[a] = slopes[a]
-    for a in range(f):
-        out[a] = value = out[a] / R[a, a]
-        for b in range(a + np.uintp(1), f):
-            out[b] -= value * R[a, b]
-    for back in range(f):
-        a = f - back - np.uintp(1)
-        value = out[a]
-        for b in range(a + np.uintp(1), f):
-            value -= R[a, b] * out[b]
-        out[a] = value / R[a, a]
-
-
-@kernel(borrow=True)
-def _leave_out(R: Matrix, gone: int, spare: Vector) -> None:
-    """Cut one variable loose from a Cholesky factor, by rotating its row into those below."""
-    f = np.uintp(len(R))
-    for a in range(len(R)):
-        spare[a] = R[gone, a] if a > gone else 0.0
-        R[min(a, gone), max(a, gone)] = a == gone
-    for a in range(np.uintp(gone + 1), f):
-        if spare[a] != 0:
-            length = math.sqrt(R[a, a] * R[a, a] + spare[a] * spare[a])
-            cos, sin = R[a, a] / length, spare[a] / length
-            for b in range(a, f):
-                R[a, b], spare[b] = cos * R[a, b] + sin * spare[b], cos * spare[b] - sin * R[a, b]

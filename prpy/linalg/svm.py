@@ -69,7 +69,7 @@ def solve_nu(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector) -> Solution:
     beta = signs * np.clip(nu[:, None] * len(X) / 2 - ranks, 0, 1)
     state = _state(problems.signs, 1.0)
     state[BETA] = beta.ravel()
-    least_margin = _magnitudes(X, kernel).min() / _RESOLUTION
+    least_margin = 10 * _magnitudes(X, kernel).min() / _RESOLUTION
     converged, biases, margins = _solve(X, kernel, problems, state, True, least_margin / 100)
     limited = ~(margins > least_margin)
     scales = 1 / np.where(limited, np.inf, margins)

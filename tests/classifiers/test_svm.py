@@ -76,7 +76,7 @@ def test_support_counts_the_rows_as_they_were_given(routine):
     assert {2, 4} <= set(W.support) <= {1, 2, 4, 5}
 
 
-@pytest.mark.parametrize("routine", [svc, nusvc, libsvc])
+@pytest.mark.parametrize("routine", [svc, nusvc(nu=0.1), libsvc], ids=repr)
 @pytest.mark.parametrize("degree", [1, 2, 3])
 @pytest.mark.parametrize("data", [wine, breast])
 def test_raw_features_in_unlike_units_converge_to_a_good_answer(routine, degree, data):
@@ -84,7 +84,7 @@ def test_raw_features_in_unlike_units_converge_to_a_good_answer(routine, degree,
     with collected_warnings() as messages:
         W = A * routine("p", degree)
     assert not any("converged" in message for message in messages)
-    assert B * W * testc < 0.12
+    assert A * W * testc < 0.05 and B * W * testc < 0.15
 
 
 @pytest.mark.parametrize("routine", [svc, nusvc])

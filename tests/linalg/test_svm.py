@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from prpy import breast, gendatb
+from prpy import breast, gendatb, wine
 from prpy.linalg import svm
 from prpy.linalg.pairwise import couple, platt_sigmoids
 from prpy.linalg.proximities import Kernel
@@ -36,8 +36,11 @@ def test_the_c_solution_is_optimal(size, kernel, C):
 
 
 @pytest.mark.parametrize("kernel", [Kernel("h", 1), Kernel("p", 2)])
-def test_the_solution_for_badly_scaled_features_is_optimal(kernel):
-    X, y = problem(breast())
+@pytest.mark.parametrize("data", [breast, wine])
+def test_the_solutions_for_badly_scaled_features_are_optimal(kernel, data):
+    X, y = problem(data())
+    solution = svm.solve_nu(X, kernel, y[None], np.array([0.1]))
+    assert_optimal(X, y, kernel, solution, abs(solution.coefficients).max())
     assert_optimal(X, y, kernel, svm.solve_c(X, kernel, svm.on_all_rows(y[None]), 1), 1)
 
 
