@@ -1,7 +1,8 @@
 """An error with its uncertainty, and a table of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -83,24 +84,20 @@ def shortened(name: str, most: int = 72) -> str:
     return name if len(name) <= most else f"{name[: most // 2]} ... {name[-(most // 2 - 5) :]}"
 
 
-class Comparison(Frozen, Tabular):
-    """One estimate for each classifier. It unpacks, converts with `np.asarray`, and prints as a table.
+def _as_array(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
+        if getattr(other, "__array_ufunc__", True) is None:  # a sink, as in table * plote
+            return NotImplemented
+        return operation(other, np.asarray(self)) if reflected else operation(np.asarray(self), other)
 
-    Examples
-    --------
-    >>> A = iris()
-    >>> A * (A * [nmc, ldc]) * testc
-          error     95 % interval
-    nmc  0.0733  0.0414 to 0.1265
-    ldc  0.0200  0.0068 to 0.0571
-    """
+    return method
+
+
+class EstimateTable(Tabular):
+    """Named estimates that unpack, are indexed by position or by name, and compute like their array."""
 
     names: tuple[str, ...]
     estimates: tuple[Estimate, ...]
-    measure: str
-
-    def __init__(self, names: Sequence[str], estimates: Sequence[Estimate], measure: str = "error") -> None:
-        self.__dict__.update(names=tuple(names), estimates=tuple(estimates), measure=measure)
 
     def __len__(self) -> int:
         return len(self.estimates)
@@ -114,6 +111,31 @@ class Comparison(Frozen, Tabular):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self.estimates, dtype=dtype or float)
+
+    __add__ = __radd__ = _as_array(operator.add)
+    __mul__ = __rmul__ = _as_array(operator.mul)
+    __sub__, __rsub__ = _as_array(operator.sub), _as_array(operator.sub, reflected=True)
+    __truediv__, __rtruediv__ = _as_array(operator.truediv), _as_array(operator.truediv, reflected=True)
+    __pow__ = _as_array(operator.pow)
+    __lt__, __le__, __gt__, __ge__ = map(_as_array, (operator.lt, operator.le, operator.gt, operator.ge))
+
+
+class Comparison(Frozen, EstimateTable):
+    """One estimate for each classifier. It unpacks, computes like its array, and prints as a table.
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> A * (A * [nmc, ldc]) * testc
+          error     95 % interval
+    nmc  0.0733  0.0414 to 0.1265
+    ldc  0.0200  0.0068 to 0.0571
+    """
+
+    measure: str
+
+    def __init__(self, names: Sequence[str], estimates: Sequence[Estimate], measure: str = "error") -> None:
+        self.__dict__.update(names=tuple(names), estimates=tuple(estimates), measure=measure)
 
     def to_frame(self) -> "pd.DataFrame":
         """A pandas table with a row for each classifier."""

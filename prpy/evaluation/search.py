@@ -1,7 +1,7 @@
 """Choosing among candidates by cross-validation."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,9 +16,9 @@ from prpy.evaluation.candidates import Field, Folds, check_folds, error_of, expe
 from prpy.evaluation.engine import Failure, Task, pooled_outputs, with_priors
 from prpy.evaluation.folds import Partition
 from prpy.evaluation.measures import testc
-from prpy.evaluation.results import Comparison, Estimate, position, shortened
+from prpy.evaluation.results import Comparison, Estimate, EstimateTable, shortened
 from prpy.evaluation.trials import Trials
-from prpy.formats.tables import Cells, Tabular
+from prpy.formats.tables import Cells
 from prpy.messages import collected_warnings
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ Choices = Annotated[Any, Rule("a list of mappings, such as [knnc(k) for k in (1,
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking(Tabular):
+class Ranking(EstimateTable):
     """The candidates of `bestc`, best first. It unpacks into their errors, and is indexed by position or by name.
 
     A candidate that failed comes last, with the error NaN and its reason. The winner's error is a little too low,
@@ -50,14 +50,10 @@ class Ranking(Tabular):
     candidates: tuple[Mapping[Any], ...]
     measure: str = "error"
 
-    def __len__(self) -> int:
-        return len(self.errors)
-
-    def __iter__(self) -> Iterator[Estimate]:
-        return iter(self.errors)
-
-    def __getitem__(self, which: Any) -> Any:
-        return self.errors[position(which, self.names)]
+    @property
+    def estimates(self) -> tuple[Estimate, ...]:  # type: ignore[override]
+        """The errors, as a `Comparison` calls them."""
+        return self.errors
 
     def to_frame(self) -> "pd.DataFrame":
         """A pandas table with a row for each candidate."""

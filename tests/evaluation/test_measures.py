@@ -115,3 +115,13 @@ def test_bad_options_are_named(D):
         testc(D, "recall", 0)
     with pytest.raises(ValueError, match="at least two classes"):
         D[:5] * testauc
+
+
+def test_a_table_computes_like_its_array_and_still_reaches_a_sink():
+    A = iris()
+    table = A * (A * [nmc, ldc]) * testc
+    for counts in (table * 150, 150 * table, 150 - 150 * (1 - table), table / (1 / 150), (table + table) * 75):
+        assert_allclose(counts, [11, 3])
+    assert (table < 0.05).tolist() == [False, True]
+    assert table * sink(takes=Comparison)(lambda table: table.names) == ("nmc", "ldc")
+    assert ((A * bestc([nmc, ldc], seed=1)).ranking > 0.05).tolist() == [False, True]
