@@ -8,7 +8,8 @@ import numpy as np
 
 from prpy.algebra.calls import Traits
 from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset, column_positions
+from prpy.algebra.dataset import Dataset
+from prpy.algebra.indexing import column_positions
 from prpy.algebra.options import Count, Rule, Whole, checks_options
 from prpy.algebra.routines import FixedRoutine, trainable
 from prpy.algebra.seeds import Seed
