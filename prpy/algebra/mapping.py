@@ -96,13 +96,7 @@ class Mapping(Operator[Result]):
 
         return mapping_html(self)
 
-    @overload
-    def __mul__(self: "Trained", other: "Trained") -> "Trained": ...
-    @overload
-    def __mul__(self: "Untrained", other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Untrained": ...
-    @overload
-    def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Mapping[Any]": ...
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Mapping[Any]":
         from prpy.algebra.compose import chain
 
         if isinstance(other, Dataset):
@@ -132,6 +126,10 @@ class Untrained(Mapping["Trained"]):
     >>> isinstance(pcam(2) * ldc, Untrained)
     True
     """
+
+    if TYPE_CHECKING:
+
+        def __mul__(self, other: "Mapping[Any] | Sequence[Mapping[Any]]") -> "Untrained": ...
 
     def fit(self, A: Dataset) -> "Trained":
         """Train on A."""
@@ -255,13 +253,14 @@ class Trained(Mapping[Dataset]):
 
     def __getitem__(self, index: Any) -> "Trained":
         from prpy.algebra.affine import Columns
+        from prpy.algebra.compose import chain
 
         outputs = self.outputs
         if not (isinstance(index, tuple) and len(index) == 2 and isinstance(index[0], slice)) or outputs is None:
             raise IndexError("Write W[:, columns] for some outputs of a trained mapping, or W.stages[i] for a stage.")
         chosen = column_positions(index[1], outputs)
         columns = Columns(chosen).ready(f"featsel({chosen.tolist()})", outputs, outputs.select(chosen), raw=True)
-        return self * columns
+        return chain(self, columns)
 
     def ready(self, name: str, inputs: Features, outputs: Features, raw: bool = False) -> Self:
         """Make a mapping that was given, not learned, check and label its data like any other."""

@@ -99,6 +99,9 @@ def encode(values: Any) -> tuple[Indices, Labels]:
     """Each value's place among the sorted distinct values, and those. None, NaN and '' are missing: place -1."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
         numbers, firsts = number_values(values)
+        if values.dtype.kind == "i":  # none can be missing, or of another type
+            order = values[firsts].argsort()
+            return order.argsort()[numbers], values[firsts[order]].astype(np.int64)
         distinct = values[firsts].tolist()
     else:
         seen: dict[Any, int] = {}

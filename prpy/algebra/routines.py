@@ -1,7 +1,7 @@
 """The three decorators that make a function a routine: `trainable`, `fixed` and `sink`."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
@@ -23,6 +23,14 @@ class Routine(Configurable, Untrained, Generic[Learned]):
     """An untrained mapping: a training function with options."""
 
     _mapping_is_operand = False
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __call__(self, data: Dataset, /, *args: Any, **kwargs: Any) -> Learned: ...  # type: ignore[overload-overlap]
+        @overload
+        def __call__(self, *args: Any, **kwargs: Any) -> "Routine[Learned]": ...
+        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
     @property
     def role(self) -> Role | None:

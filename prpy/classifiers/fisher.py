@@ -1,6 +1,6 @@
 """Fisher's least-squares classifier, on the features or on their powers."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from prpy.algebra.options import Count
 from prpy.algebra.routines import trainable
 from prpy.classifiers.discriminants import Linear, sigmoid_scaled
 from prpy.features.polynomials import polym
-from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.least_squares import Solution, solve_by_svd, solve_normal, solve_wide, triangle
 from prpy.linalg.moments import ClassMeans
 from prpy.linalg.products import centred
@@ -37,12 +37,18 @@ def fisherc(A: Dataset) -> Linear:
     array([1, 2])
     """
     M, c = A.pooled, len(A.lablist)
-    targets = (c * np.eye(c) - (c - 1))[:, : 1 if c == 2 else c]  # a row for each class; two classes need one problem
+    targets = _targets(c)
     centre, offset = M.centre(M.counts), M.counts @ targets / len(A)
     weights, rank = _least_squares(A, M, centre, targets - offset)
     # Scales of their own would decide the label by themselves where the fit nearly interpolates, which makes them
     # differ wildly, and where classes are many, which puts every discriminant far below zero.
     return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < 5 * rank or c > _MANY_CLASSES)
+
+
+@lru_cache(4)
+def _targets(c: int) -> Matrix:
+    """A row for each class, and a column for each problem. Two classes need only one."""
+    return frozen((c * np.eye(c) - (c - 1))[:, : 1 if c == 2 else c])
 
 
 def _least_squares(A: Dataset, M: ClassMeans, centre: Vector, targets: Matrix) -> Solution:

@@ -30,7 +30,7 @@ _Weights = tuple[Any, Vector]  # an index of the classes that count, and what ea
 
 
 @sink
-def testc(D: Dataset, measure: Measure = "crisp", label: Any = None) -> Any:
+def testc(D: Dataset, measure: Measure = "crisp", label: Any = None) -> Estimate | Any:
     """The classification error, or another measure: that of each class, weighted by the priors of the test set.
 
     Without stored priors the error is the plain share of wrong labels. After `rejectc` only accepted objects count.

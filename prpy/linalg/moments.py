@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector
+from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector, frozen
+from prpy.linalg.jit import kernel
 from prpy.messages import listing
 
 __all__ = ["Moments"]
@@ -37,7 +38,9 @@ class ClassMeans:
 
     def centre(self, weights: Vector) -> Vector:
         """The weighted mean of the class means; exact for a constant feature."""
-        return self.means[0] + (weights / weights.sum()) @ (self.means - self.means[0])
+        centre = np.zeros(self.means.shape[1])
+        _weighted_mean(frozen(self.means), frozen(weights), centre)
+        return centre
 
     def between(self, weights: Vector) -> Matrix:
         """The weighted scatter matrix of the class means."""
@@ -165,6 +168,17 @@ class Moments(Spread):
 
     def __repr__(self) -> str:
         return f"Moments of {self.counts.sum():g} objects by {self.means.shape[1]}, classes {listing(self.lablist)}"
+
+
+@kernel
+def _weighted_mean(X: Matrix, weights: Vector, mean: Vector) -> None:
+    total = 0.0
+    for j in range(len(X)):
+        total += weights[j]
+        for f in range(len(mean)):
+            mean[f] += weights[j] * (X[j, f] - X[0, f])
+    for f in range(len(mean)):
+        mean[f] = X[0, f] + mean[f] / total
 
 
 def _agreed_prior(a: Spread, b: Spread) -> Vector | None:
