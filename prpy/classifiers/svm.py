@@ -126,9 +126,9 @@ def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVecto
     """The support vector classifier as LIBSVM poses it: without centring, and with a machine for each pair of classes.
 
     Each machine gets Platt's sigmoid, with a slope and a shift fitted to its training outputs, and the pairs'
-    confidences are coupled into one for each class (Wu, Lin and Weng 2004). The label is the class with the largest
-    confidence, so near the boundary it may differ from the sign of `W.decision`. Options and results are as for `svc`.
-    LIBSVM's gamma is 1 / s**2 for `proxm('r', s)`.
+    confidences are coupled into one for each class (Wu, Lin and Weng 2004), such that a class that wins all its pairs
+    comes first. Because of the shifts, a label near the boundary may differ from the sign of `W.decision`. Options and
+    results are as for `svc`. LIBSVM's gamma is 1 / s**2 for `proxm('r', s)`.
 
     Examples
     --------

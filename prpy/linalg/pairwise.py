@@ -12,6 +12,7 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.svm import Problems
 
 _RUN = 1000  # a product of this many factors of at most 2 cannot overflow
+_FARTHEST = 20.0  # margins. Objects further out would flatten a sigmoid, since no target is quite 0 or 1
 _SUREST = math.log(1e7)  # no pair's log odds go beyond this, or it would overrule all the others
 
 
@@ -61,31 +62,44 @@ def _add_both_sides(by_class: Matrix, out: Matrix) -> None:
 def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
     """Rows of slopes and of shifts, that make sigmoid(slope * output + shift) the chance of a problem's first class.
 
-    They maximise the likelihood of the targets (n1 + 1) / (n1 + 2) and 1 / (n2 + 2) (Platt 1999), by Newton's method.
+    A shift moves the machine's boundary, so it is left out where it would more than double the training errors.
     """
     out = np.empty((2, len(starts) - 1))
     for p in range(len(starts) - 1):
         own, sides = outputs[starts[p] : starts[p + 1]], signs[starts[p] : starts[p + 1]]
-        first = centre = 0.0
-        for t in range(len(own)):
-            first += sides[t] > 0
-            centre += own[t] / len(own)
-        second = len(own) - first
-        high, low = (first + 1) / (first + 2), 1 / (second + 2)
-        slope, shift, least = 0.0, math.log((first + 1) / (second + 1)), np.inf
-        slope_step = shift_step = 0.0
-        for _ in range(200):
-            loss, a, b, aa, ab, bb = _platt_terms(own, sides, centre, high, low, slope + slope_step, shift + shift_step)
-            if not loss <= least:
-                slope_step, shift_step = slope_step / 2, shift_step / 2
-                continue
-            slope, shift, least = slope + slope_step, shift + shift_step, loss
-            slope_step, shift_step = (a * bb - b * ab) / (aa * bb - ab * ab), (b * aa - a * ab) / (aa * bb - ab * ab)
-            if a * slope_step + b * shift_step < 1e-6:
-                slope, shift = slope + slope_step, shift + shift_step
+        for shifted in range(1, -1, -1):
+            out[0, p], out[1, p] = slope, shift = _platt(own, sides, shifted == 1)
+            before = after = 0
+            for t in range(len(own)):
+                before += own[t] * sides[t] <= 0
+                after += (slope * own[t] + shift) * sides[t] <= 0
+            if after <= 2 * before:
                 break
-        out[0, p], out[1, p] = slope, shift - slope * centre
     return out
+
+
+@kernel(paste=True)
+def _platt(outputs: Vector, signs: Vector, shifted: bool) -> tuple[float, float]:
+    """Newton's method for the likelihood of the targets (n1 + 1) / (n1 + 2) and 1 / (n2 + 2) (Platt 1999)."""
+    first = centre = 0.0
+    for t in range(len(outputs)):
+        first += signs[t] > 0
+        centre += shifted * min(max(outputs[t], -_FARTHEST), _FARTHEST) / len(outputs)
+    second = len(outputs) - first
+    high, low = (first + 1) / (first + 2), 1 / (second + 2)
+    slope, shift, least = 0.0, shifted * math.log((first + 1) / (second + 1)), np.inf
+    slope_step = shift_step = 0.0
+    for _ in range(200):
+        loss, a, b, aa, ab, bb = _platt_terms(outputs, signs, centre, high, low, slope + slope_step, shift + shift_step)
+        if not loss <= least:
+            slope_step, shift_step = slope_step / 2, shift_step / 2
+            continue
+        slope, shift, least, b, ab = slope + slope_step, shift + shift_step, loss, shifted * b, shifted * ab
+        slope_step, shift_step = (a * bb - b * ab) / (aa * bb - ab * ab), (b * aa - a * ab) / (aa * bb - ab * ab)
+        if a * slope_step + b * shift_step < 1e-6:
+            slope, shift = slope + slope_step, shift + shift_step
+            break
+    return slope, shift - slope * centre
 
 
 @kernel(reorder=True, borrow=True, inner=True)
@@ -98,7 +112,7 @@ def _platt_terms(
     for start in range(0, len(outputs), _RUN):
         run, sides, product = outputs[start : start + _RUN], signs[start : start + _RUN], 1.0
         for t in range(len(run)):
-            x, target = run[t] - centre, high if sides[t] > 0 else low
+            x, target = min(max(run[t], -_FARTHEST), _FARTHEST) - centre, high if sides[t] > 0 else low
             z = slope * x + shift
             small = exp(-abs(z))
             large = 1 / (1 + small)
@@ -120,31 +134,48 @@ def couple(decisions: Matrix, slopes: Vector, shifts: Vector, out: Matrix) -> No
     """
     c = out.shape[1]
     wins, odds, odds_against = np.empty(len(slopes)), np.empty(len(slopes)), np.empty(len(slopes))
-    ties, losses, p = np.zeros((c, c)), np.empty(c), np.empty(c)
+    ties, losses, p, worst = np.zeros((c, c)), np.empty(c), np.empty(c), np.empty(c)
     for n in range(len(out)):
         for pair in range(len(slopes)):
             ratio = exp(min(max(slopes[pair] * decisions[n, pair] + shifts[pair], -_SUREST), _SUREST))
             wins[pair], odds[pair], odds_against[pair] = ratio / (1 + ratio), ratio, 1 / ratio
         for i in range(c):
-            losses[i], p[i] = 0.0, 1.0
+            losses[i], p[i], worst[i] = 0.0, 1.0, np.inf
         at = np.uintp(0)
         for i in range(c):
-            loss, against = losses[i], p[i]
+            loss, against, least = losses[i], p[i], worst[i]
             for j in range(np.uintp(i + 1), np.uintp(c)):
                 ties[i, j] = ties[j, i] = wins[at] * (1 - wins[at])
                 loss, against = loss + (1 - wins[at]) * (1 - wins[at]), against + odds_against[at]
                 losses[j] += wins[at] * wins[at]
                 p[j] += odds[at]
+                least, worst[j] = min(least, odds[at]), min(worst[j], odds_against[at])
                 at += np.uintp(1)
-            losses[i], p[i] = loss, 1 / against
+            losses[i], p[i], worst[i] = loss, 1 / against, least
         _settle(ties, losses, p)
-        for i in range(c):
-            out[n, i] = p[i]
+        _uphold(worst, p, out[n])
+
+
+@kernel(borrow=True, inner=True)
+def _uphold(worst: Vector, p: Vector, out: Vector) -> None:
+    """Raise each p to its `worst` odds times the largest other p, and make the sum 1.
+
+    Then a class that wins all its pairs comes first. Without this it often does not, among many small classes, since
+    pairs that have nothing to do with an object outshout those that do. Pairs that agree are not affected.
+    """
+    top = second = total = 0.0
+    for i in range(len(p)):
+        top, second = max(top, p[i]), max(second, min(top, p[i]))
+    for i in range(len(p)):
+        out[i] = max(p[i], worst[i] * (second if p[i] == top else top))
+        total += out[i]
+    for i in range(len(p)):
+        out[i] /= total
 
 
 @kernel(reorder=True, borrow=True, inner=True)
 def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
-    """Gauss-Seidel sweeps for the minimum of p.Q.p with sum(p) = 1, where Q = diag(losses) - ties."""
+    """Gauss-Seidel sweeps for the minimum of p.Q.p at a given sum(p), where Q = diag(losses) - ties."""
     total = value = 0.0
     for i in range(len(p)):
         total += p[i]
@@ -160,8 +191,6 @@ def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
             p[i], total, change = new, total + step, max(change, abs(step))
         if change < 1e-3 * total:
             break
-    for i in range(len(p)):
-        p[i] /= total
 
 
 @kernel(reorder=True, inline=True, inner=True)

@@ -16,11 +16,12 @@ from prpy.linalg.jit import kernel
 
 BETA, RESIDUAL, LOW, HIGH = range(4)
 TOLERANCE = 1e-3  # in units of the margin
+MOST_OBJECTS = 1 << 24
 
 _BURST = 1 << 26  # the work, in cells visited, after which a kernel returns to Python: a tenth of a second or less
 _MOST_FREE = 1200  # the largest Newton step that fits in about one burst
 _RIDGE = 1e-13  # just above the rounding errors of a Cholesky factor
-_PLACE = (1 << 20) - 1  # the low bits of a key, which hold a position
+_PLACE = MOST_OBJECTS - 1  # the low bits of a key, which hold a position
 _NOTHING = -(1 << 63)
 
 
@@ -141,7 +142,7 @@ def _worst(
         top = bottom = np.int64(_NOTHING)
         for t in range(len(beta)):
             member = (not nu) | ((high[t] > 0) == (group == 0))
-            rising, falling = _key(residual[t], t & _PLACE), _key(-residual[t], t & _PLACE)
+            rising, falling = _key(residual[t], t), _key(-residual[t], t)
             top = max(top, rising if member & (beta[t] < high[t]) else _NOTHING)
             bottom = max(bottom, falling if member & (beta[t] > low[t]) else _NOTHING)
         i = _place(top if top != _NOTHING else bottom)
@@ -150,7 +151,7 @@ def _worst(
             worst, gap = i, residual[i] - residual[j]
         second = (residual[i] + residual[j]) / 2
         first = second if group == 0 else first
-    blur = 1e-9 * max(abs(first), abs(second))  # keys tell no closer residuals apart
+    blur = 1e-8 * max(abs(first), abs(second))  # keys tell no closer residuals apart
     return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen
 from prpy.linalg.proximities import Kernel
-from prpy.linalg.smo import BETA, HIGH, LOW, RESIDUAL, advance, standings
+from prpy.linalg.smo import BETA, HIGH, LOW, MOST_OBJECTS, RESIDUAL, advance, standings
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
 LARGEST_BLOCK = 4096  # objects whose kernel matrix may be kept: 134 MB
@@ -103,6 +103,8 @@ def _solve(
     """Bring `state` to the optimum. For each problem: whether that succeeded, its bias and its margin."""
     rows, _, starts = problems
     (m, k), count = X.shape, len(starts) - 1
+    if m > MOST_OBJECTS:
+        raise ValueError(f"A support vector machine takes at most {MOST_OBJECTS:,} objects. Draw fewer with gendat.")
     K = kernel.matrix(X) if m <= LARGEST_BLOCK and m * m <= 3 * _WORKING_SET**2 * max(count, k / 50) else None
     if nu:  # these do not start from 0
         beta = state[BETA].reshape(count, m)
@@ -179,6 +181,8 @@ class _Decomposition:
         chosen = (low < beta) & (beta < high)
         free = np.count_nonzero(chosen)
         size = self._block_size(free)
+        if len(beta) > 32 * size:  # a part of middle size spares most passes over all the objects
+            size = len(beta) // 8
         if free > size // 2:
             chosen[:], free = False, 0
         count = (size - free) // len(queues)

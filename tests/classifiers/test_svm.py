@@ -171,6 +171,15 @@ def test_a_solver_that_stops_early_says_so(monkeypatch, size):
         gendatb([size, size], seed=1) * svc
 
 
+def test_the_sigmoids_of_libsvc_do_not_spoil_what_its_machines_separate():
+    rng = np.random.default_rng(0)
+    tiny = prdataset(rng.normal(size=(100, 10)).repeat(3, axis=0) + rng.normal(0, 0.1, (300, 10)), np.arange(300) // 3)
+    lopsided = prdataset([*np.linspace(1, 1.5, 20), *np.linspace(-1, -20, 20), -1e6], [1] * 20 + [2] * 21)
+    for A in (tiny, lopsided):
+        assert A * (A * libsvc) * testc == 0
+    assert (+(lopsided[:20] * (lopsided * libsvc)))[:, 0].min() > 0.52
+
+
 def test_many_tiny_classes_train_and_pickle():
     X = np.repeat(np.arange(150.0), 3)[:, None] * [1, -1] + np.random.default_rng(0).normal(0, 0.05, (450, 2))
     A = prdataset(X, np.repeat(np.arange(150), 3))

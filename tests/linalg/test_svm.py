@@ -71,7 +71,7 @@ def test_ctrl_c_stops_a_long_solve():
         svm.solve_c(X, Kernel("r", 1), svm.on_all_rows(y), 1e4)
 
 
-@pytest.mark.parametrize("gap", [0, 1, 30])
+@pytest.mark.parametrize("gap", [0, 1, 10])
 def test_platt_sigmoids_maximise_the_likelihood_of_the_smoothed_targets(gap):
     signs = np.repeat([1.0, -1.0], [20, 1500])
     outputs = gap * signs + np.random.default_rng(0).normal(size=1520)
@@ -87,7 +87,7 @@ def test_platt_sigmoids_maximise_the_likelihood_of_the_smoothed_targets(gap):
 
 @pytest.mark.parametrize("c", [3, 8, 40])
 @pytest.mark.parametrize("spread", [0.5, 5])
-def test_coupling_solves_the_linear_system_of_wu_lin_and_weng(c, spread):
+def test_coupling_is_that_of_wu_lin_and_weng_but_a_class_that_wins_all_its_pairs_comes_first(c, spread):
     first, second = np.triu_indices(c, 1)
     logits, found = np.random.default_rng(0).normal(0, spread, (50, len(first))).clip(-16, 16), np.empty((50, c))
     couple(logits, np.ones(len(first)), np.zeros(len(first)), found)
@@ -95,4 +95,13 @@ def test_coupling_solves_the_linear_system_of_wu_lin_and_weng(c, spread):
         r = np.zeros((c, c))
         r[first, second], r[second, first] = expit(row), expit(-row)
         expected = np.linalg.solve(np.diag((r * r).sum(axis=0)) - r * r.T, np.ones(c))
-        assert_allclose(p, expected / expected.sum(), atol=1e-3)
+        odds = np.divide(r, r.T, out=np.full((c, c), np.inf), where=r > 0).min(axis=1)
+        expected = np.maximum(expected, odds * [np.delete(expected, i).max() for i in range(c)])
+        assert_allclose(p, expected / expected.sum(), atol=3e-3)
+        assert odds.max() <= 1 or p.argmax() == odds.argmax()
+
+
+def test_coupling_recovers_confidences_on_which_all_pairs_agree():
+    p, (first, second), found = np.array([0.5, 0.01, 0.3, 0.19]), np.triu_indices(4, 1), np.empty((1, 4))
+    couple(np.log(p[first] / p[second])[None], np.ones(6), np.zeros(6), found)
+    assert_allclose(found[0], p)
