@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench lab
+.PHONY: demo test test-bounds lint bench lab
 
 demo: .venv/has-core
 	$(BIN)/python examples/demo.py
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest -n auto -q
+
+test-bounds: .venv/has-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/bounds-cache $(BIN)/python -m pytest -n auto -q
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -22,10 +22,7 @@ def cases_in(pattern):
 
 
 def value_of(case, **datasets):
-    try:
-        return eval(case["expr"], NAMES | datasets)
-    except NameError as error:
-        pytest.skip(str(error))
+    return eval(case["expr"], NAMES | datasets)
 
 
 @cache
