@@ -3,11 +3,14 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import sklearn  # noqa: F401
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import prpy
 
 plt.switch_backend("agg")
+threadpool_limits(1, "openmp")  # scikit-learn's threads crawl while the tests run on every core
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

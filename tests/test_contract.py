@@ -283,7 +283,7 @@ def test_degenerate_data_give_finite_outputs_or_prpys_own_error(name, trouble):
 def test_a_classifier_learns_and_labels_its_columns(name):
     A, B, _, D = standard(name)
     assert D.featlab.tolist() == A.lablist.tolist() and D * testc < 0.45
-    with pytest.raises(ValueError, match="at least two classes"):
+    with pytest.raises(ValueError, match="needs real targets" if name == "thresholdc" else "at least two classes"):
         trained(name, A[A.labels == "a"])
     if name not in TWO_CLASSES | {"costm", "invsigm"}:
         assert "b" not in B * trained(name, A[A.labels != "b"]) * labeld
@@ -307,4 +307,5 @@ def test_the_order_of_the_training_objects_changes_nothing(name):
 
 @each(where=classifies)
 def test_the_names_of_the_classes_change_nothing(name):
-    assert_array_equal(outputs(name, rename=lambda y: np.searchsorted(list("abc"), y) * 10 + 5), standard(name)[3])
+    numbered = outputs(name, rename=lambda y: np.searchsorted(list("abc"), y) * 10 + 5)
+    assert_allclose(numbered, standard(name)[3], rtol=1e-13)  # linearr learns the numbers themselves, so it rounds anew
