@@ -52,7 +52,7 @@ def rbsvc(A: Dataset, sigma: Positive | None = None, seed: Seed = None) -> Train
         return pksvc.fit(A)
     sample = _sample(A, 2000, seed)
     best = bestc([nusvc("r", width) for width in _widths(sample.data)]).fit(sample).winner
-    return best if sample is A else best.learner.fit(A)
+    return best if sample is A else A * best.learner
 
 
 def _sample(A: Dataset, size: int, seed: Seed) -> Dataset:
@@ -66,4 +66,4 @@ def _widths(X: Matrix) -> Vector:
         return np.ones(1)
     usual = nearest <= 100 * np.quantile(nearest, 0.95, method="lower")  # one outlier would set both ends of the range
     ends = nearest[usual].max(), D[usual].max(axis=1, where=usual, initial=0).min()
-    return np.unique(np.geomspace(*np.sqrt(ends), 10))
+    return np.unique(np.geomspace(ends[0], ends[1], 10) ** 0.5)

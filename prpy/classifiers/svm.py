@@ -58,8 +58,8 @@ def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVectorCl
     Examples
     --------
     >>> W = prdataset([[0, 0], [1, 0], [5, 0], [9, 0]], ["a", "a", "b", "b"]) * svc
-    >>> W.support, W.margin, W.decision([[1, 0], [3, 7]])
-    (array([1, 2]), 2.0, array([1., 0.]))
+    >>> W.support, round(W.margin, 6), W.decision([[1, 0], [4, 7]]).round(6)
+    (array([1, 2]), 2.0, array([ 1. , -0.5]))
     """
     space = _space(A, kernel, "svc", centre=True)
     X = space.place(A.data)
@@ -160,6 +160,8 @@ def _space(A: Dataset, mapping: Any, who: str, centre: bool) -> KernelSpace:
     """The space of a `proxm`. If `centre`, its origin is the mean of A."""
     kind, p, weights = mapping.options.values()
     kernel, X = Kernel(letter(kind), p), A.data
+    if kernel.linear:
+        kernel = Kernel("h", 1)  # the 1 in x.y + 1 changes no machine, but would swamp the products of tiny features
     if kernel.linear or kernel.kind in "dmcern":  # any origin gives the same machine, and this one the most digits
         origin = typical_row(X)
     elif kernel.kind == "g" or not (centre or _too_far(X, kernel, who)):

@@ -30,11 +30,11 @@ class SquaredDistances:
     def fill(self, X: Matrix, out: Matrix) -> None:
         """Write the distances from the rows of X to `out`."""
         if X.shape[1] <= _FEW_FEATURES:
-            _sum_squared_differences(frozen(X), self.columns, out)
+            _sum_squared_differences(frozen(X), frozen(self.columns), out)
         else:
             shifted = centred(X, self.centre)
             np.matmul(shifted, self.columns, out=out)
-            _expand_products(frozen(X), self.Y, np.einsum("ij,ij->i", shifted, shifted), self.norms, out)
+            _expand_products(frozen(X), frozen(self.Y), np.einsum("ij,ij->i", shifted, shifted), self.norms, out)
 
 
 def squared_distances(X: Matrix, Y: Matrix | None = None) -> Matrix:
@@ -56,7 +56,7 @@ class PowerSums:
 
     def fill(self, X: Matrix, out: Matrix) -> None:
         """Write those from the rows of X to `out`."""
-        _sum_powers(frozen(X), self.columns, self.p, out)
+        _sum_powers(frozen(X), frozen(self.columns), self.p, out)
 
 
 @kernel

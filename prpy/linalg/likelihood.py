@@ -192,7 +192,7 @@ def _weighted_logs(factors: Vector, nlab: Indices, weights: Vector) -> float:
     """The sum of weight * log(factor), for factors from 1 up. Logarithms are slow, so it takes those of products."""
     total, products = 0.0, np.ones(len(weights))
     for i in range(len(nlab)):
-        j = np.uintp(nlab[i])
+        j = nlab[i]
         products[j] *= factors[i]
         if products[j] > 1e100:
             total, products[j] = total + weights[j] * math.log(products[j]), 1.0

@@ -136,6 +136,7 @@ class KernelSums:
         self.size, self.width = coefficients.shape
         runs = tiles(len(Y), 1, _RUN) if len(Y) else []
         self.radial = _Radial.of(Y, kernel.p, coefficients, slack) if kernel.kind == "r" and runs else None
+        self.terms: list[tuple[Callable[[Matrix], Matrix], Matrix]]
         if self.radial:
             self.terms = [(self.radial.run(run), coefficients[run].astype(self.radial.dtype)) for run in runs]
         else:
@@ -159,8 +160,10 @@ class _Radial:
     That product cancels for objects that lie many widths from the centre, so `of` declines those.
     """
 
+    dtype: type = np.float64
+
     def __init__(self, Y: Matrix, width: float) -> None:
-        self.centre, self.factor, self.dtype = frozen(typical_row(Y)), 1 / width, np.dtype(np.float64)
+        self.centre, self.factor = typical_row(Y), 1 / width
         rows = self.lifted(Y)
         self.reach = rows[:, -2].max()
         self.columns = np.concatenate([2 * rows[:, :-2], -rows[:, :-3:-1]], axis=1).T
@@ -170,13 +173,13 @@ class _Radial:
         """In single precision, which is twice as fast, if its rounding errors stay within `slack`."""
         radial = cls(Y, width)
         if slack and 1e-7 * (1 + radial.reach) * np.linalg.norm(coefficients) < slack:
-            radial.dtype = np.dtype(np.float32)
+            radial.dtype = np.float32
         return radial if radial.reach < 1e3 else None
 
     def lifted(self, X: Matrix) -> Matrix:
         """The rows (u, u.u, 1), where u is x in widths from the centre."""
         out = np.empty((len(X), X.shape[1] + 2))
-        _lift(frozen(X), self.centre, self.factor, out)
+        _lift(frozen(X), frozen(self.centre), self.factor, out)
         return out.astype(self.dtype, copy=False)
 
     def run(self, run: slice) -> Callable[[Matrix], Matrix]:

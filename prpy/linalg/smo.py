@@ -88,7 +88,7 @@ def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vecto
     diagonal = np.empty(n)
     for t in range(n):
         diagonal[t] = K[t, t]
-    work, newton_at = np.intp(0), n * (n + 64) // 2
+    work, newton_at = n, n * (n + 64) // 2
     while work < _BURST:
         i, gap, goal, _, _ = _worst(beta, residual, low, high, nu, least_gap)
         if not gap > goal:
@@ -124,10 +124,10 @@ def _moved(beta: float, step: float, low: float, high: float) -> float:
 def _key(value: float, place: int) -> int:
     """An integer that sorts like `value` and ends in `place`: a maximum vectorises, where an arg-max does not."""
     bits = np.float64(value).view(np.int64)
-    return ((bits ^ ((bits >> 63) & ~_NOTHING)) | _PLACE) - place
+    return int(((bits ^ ((bits >> 63) & ~_NOTHING)) | _PLACE) - place)
 
 
-@kernel(inline=True, inner=True)
+@kernel(paste=True)
 def _place(key: int) -> int:
     return _PLACE - (key & _PLACE)
 
@@ -139,7 +139,7 @@ def _worst(
     """The object that should rise most, its group's gap, the gap that would do, and the middle of each group's gap."""
     worst, gap, first, second = 0, -np.inf, 0.0, 0.0
     for group in range(1 + nu):
-        top = bottom = np.int64(_NOTHING)
+        top = bottom = _NOTHING
         for t in range(len(beta)):
             member = (not nu) | ((high[t] > 0) == (group == 0))
             rising, falling = _key(residual[t], t), _key(-residual[t], t)
@@ -160,7 +160,7 @@ def _partner(
     row: Vector, diagonal: Vector, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, i: int
 ) -> int:
     """The object whose fall, with the rise of i, gains most (Fan, Chen and Lin 2005)."""
-    best, level, own, positive = np.int64(_NOTHING), residual[i], diagonal[i], high[i] > 0
+    best, level, own, positive = _NOTHING, residual[i], diagonal[i], high[i] > 0
     for t in range(len(beta)):
         slope = level - residual[t]
         key = _key(slope * (slope / _curvature(own, diagonal[t], row[t])), t)
@@ -177,7 +177,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
     if the Cholesky factor would cost more than `budget`.
     """
     free, anchors = np.empty(len(beta), np.intp), np.empty(len(beta), np.intp)
-    f = np.intp(0)
+    f = 0
     for group in range(1 + nu):
         first, roomiest, most = f, f, 0.0
         for t in range(len(beta)):
@@ -210,7 +210,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         for a in range(f):
             if anchors[a] != a:
                 direction[anchors[a]] -= direction[a]
-        step, blocking = 1.0, f
+        step, blocking = 1.0, len(R)
         for a in range(f):
             room = (high[free[a]] if direction[a] > 0 else low[free[a]]) - beta[free[a]]
             if direction[a] != 0 and room / direction[a] < step:

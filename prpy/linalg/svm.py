@@ -147,7 +147,7 @@ class _Decomposition:
 
     def solve(self, X: Matrix, state: Matrix, least_gap: float) -> None:
         whole = np.array([0, len(X)])
-        free = np.count_nonzero((state[LOW] < state[BETA]) & (state[BETA] < state[HIGH]))
+        free = int(np.count_nonzero((state[LOW] < state[BETA]) & (state[BETA] < state[HIGH])))
         if len(X) <= self._block_size(free):
             return _solve_in_block(self.kernel.matrix(X), np.arange(len(X)), whole, state, self.nu, least_gap)
         while self.rounds > 0:
@@ -179,7 +179,7 @@ class _Decomposition:
         if np.count_nonzero(unsettled) <= 0.6 * len(beta):
             return np.flatnonzero(unsettled), 0.0
         chosen = (low < beta) & (beta < high)
-        free = np.count_nonzero(chosen)
+        free = int(np.count_nonzero(chosen))
         size = self._block_size(free)
         if len(beta) > 32 * size:  # a part of middle size spares most passes over all the objects
             size = len(beta) // 8

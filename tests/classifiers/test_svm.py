@@ -141,6 +141,11 @@ def test_the_short_forms_of_a_kernel():
         svc(ldc)
 
 
+def test_the_linear_nusvc_ignores_the_scale_of_the_data():
+    A = iris()
+    assert_allclose((A * 1e-12) * ((A * 1e-12) * nusvc), A * (A * nusvc), atol=0.01)
+
+
 def test_an_infeasible_nu_is_lowered():
     with pytest.warns(PRWarning, match="lowered"):
         assert 0.19 < (gendatb([90, 10], seed=1) * nusvc("r", 3, 0.5)).nu < 0.2
