@@ -112,9 +112,11 @@ def standard(name):
 
 
 def assert_same_answer(found, expected, tolerance):
-    """Solvers stop within a tolerance of their own, so classifiers are held to their labels."""
+    """Solvers stop within a tolerance of their own, so classifiers are held to their labels, but for near-ties."""
     if expected.features.role == "classifier":
-        assert_array_equal(found * labeld, expected * labeld)
+        second, best = np.sort(expected)[:, -2:].T
+        near_tie = (second < best) & (best - second < 1e-4 * abs(best) * (tolerance > 0))
+        assert_array_equal((found * labeld)[~near_tie], (expected * labeld)[~near_tie])
     else:
         assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
 

@@ -41,6 +41,12 @@ def gaussian(U, estimator, objects, goal):
     return Job(f"{U}, {objects:,} x 50", data, train_and_test(lambda: U), peers, goal)
 
 
+def components(n, objects, features):
+    peers = both_builds(lambda find: find("decomposition.PCA")(n), lambda make: lambda d: make().fit_transform(d.X))
+    data = partial(blobs, objects, features, 10, tests=1)
+    return Job(f"pcam({n}), {objects:,} x {features:,}", data, lambda d: d.X * (d.X * pcam(n)), peers)
+
+
 def script(text, _):
     subprocess.run([sys.executable, "-c", text], check=True)
 
@@ -50,6 +56,8 @@ JOBS = [
     headline("200,000 x 100", partial(blobs, 200_000, 100, 8), 2),
     headline("400 x 5,000", partial(blobs, 400, 5000, 6), 2),
     headline("digits", lambda: halves(digits()), 2),
+    headline("10,000 x 784", partial(blobs, 10_000, 784, 10), 1),
+    components(10, 3000, 1500),
     gaussian(ldc, partial(LinearDiscriminantAnalysis, solver="lsqr"), 200_000, 3),
     gaussian(qdc, QuadraticDiscriminantAnalysis, 100_000, 4),
     gaussian(udc, GaussianNB, 200_000, 4),

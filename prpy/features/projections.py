@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,14 @@ from prpy.messages import counted
 __all__ = ["fisherm", "klm", "klms", "pcam"]
 
 Components = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: 0 < n < 1 or n % 1 == 0)]
-_Spectrum = tuple[
-    Vector, Callable[[slice | Indices], Matrix]
-]  # falling eigenvalues, and a function that gives some eigenvectors
+
+
+class Axes(NamedTuple):
+    """The eigenvalues of a covariance, largest first, their shares of its trace, and the means to get eigenvectors."""
+
+    values: Vector
+    shares: Vector
+    vectors: Callable[[Indices], Matrix]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,45 +39,50 @@ class Projection(Affine):
     explained: Vector  # each direction's share of all the variance
 
 
-def _principal_axes(A: Dataset, M: ClassMeans, within: bool) -> _Spectrum:
-    """The spectrum of the covariance in which each class weighs as its prior: all of it, or that within the classes."""
-    (m, k), priors = A.shape, M.priors
+def _principal_axes(A: Dataset, M: ClassMeans, within: bool, n: float | None = None) -> Axes:
+    """Of the covariance in which each class weighs as its prior: all of it, or that within the classes."""
+    (m, k), priors, most = A.shape, M.priors, int(n) if n and n >= 1 else None
     if m > k or A.summarised:
         covariance = M.within(priors / M.counts)
-        values, axes = spectrum(covariance if within else covariance + M.between(priors))
-        return values[: max(m - 1, 1)], lambda chosen: axes[:, : max(m - 1, 1)][:, chosen]
-    centres = M.means if within else np.tile(M.centre(priors), (len(priors), 1))
-    wide = WideSpectrum(residuals(A.data, A.class_numbers(), centres, np.sqrt(priors / M.counts), np.arange(m)))
-    return wide.values[: max(m - 1, 1)], lambda chosen: wide.axes(np.arange(max(m - 1, 1))[chosen])
+        if not within:
+            covariance += M.between(priors)
+        (values, vectors), total = spectrum(covariance, most), covariance.trace()
+        pick: Any = partial(vectors.take, axis=1)
+    else:
+        centres = M.means if within else np.tile(M.centre(priors), (len(priors), 1))
+        R = residuals(A.data, A.class_numbers(), centres, np.sqrt(priors / M.counts), np.arange(m))
+        wide = WideSpectrum(R, most)
+        values, total, pick = wide.values, wide.total, wide.axes
+    values = values[: max(m - 1, 1)]
+    return Axes(values, _shares(values, total), pick)
 
 
-def _shares(values: Vector) -> Vector:
-    total = values.sum()
+def _shares(values: Vector, total: float) -> Vector:
     return values / total if total > 0 else np.full(len(values), 1 / len(values))
 
 
-def _chosen(n: float | None, shares: Vector, features: int, who: str) -> slice:
+def _chosen(n: float | None, shares: Vector, features: int, who: str) -> Indices:
+    everything = np.arange(len(shares))
     if n is None:
-        return slice(None)
+        return everything
     if 0 < n < 1:
-        return slice(int(shares.cumsum().searchsorted(n + 1e-12, "right")) + 1)
+        return everything[: shares.cumsum().searchsorted(n + 1e-12, "right") + 1]
     if abs(n) > features:
         raise ValueError(f"{who} cannot make {abs(n):g} components of {counted(features, 'feature')}. Ask for fewer.")
-    return slice(int(n)) if n > 0 else slice(None, int(n) - 1, -1)
+    return everything[: int(n)] if n > 0 else everything[: int(n) - 1 : -1]
 
 
 def _projection(A: Dataset, n: float | None, within: bool, who: str) -> Projection:
     M = A.pooled
-    values, axes = _principal_axes(A, M, within)
-    shares = _shares(values)
+    values, shares, vectors = _principal_axes(A, M, within, n)
     chosen = _chosen(n, shares, A.shape[1], who)
-    weights = oriented(axes(chosen))
-    return Projection(M.centre(M.counts), weights, np.zeros(weights.shape[1]), values[chosen], shares[chosen])
+    weights = oriented(vectors(chosen))
+    return Projection(M.centre(M.counts), weights, np.zeros(len(chosen)), values[chosen], shares[chosen])
 
 
 def _cumulative_shares(A: Dataset, who: str, within: bool) -> Vector:
     A = training_set(A, who, "transform")
-    return _shares(_principal_axes(A, A.pooled, within)[0]).cumsum()
+    return _principal_axes(A, A.pooled, within).shares.cumsum()
 
 
 @sink(name="pcam")
@@ -137,12 +148,12 @@ def klms(A: Dataset, n: Components | None = None) -> Affine:
 
 def _whitening(A: Dataset, n: float | None, who: str) -> Affine:
     M = A.pooled
-    values, axes = _principal_axes(A, M, within=True)
-    chosen = np.arange(len(values))[_chosen(n, _shares(values), A.shape[1], who)]
+    values, shares, vectors = _principal_axes(A, M, True, n)
+    chosen = _chosen(n, shares, A.shape[1], who)
     chosen = chosen[chosen < rank(values)]
     if len(chosen) == 0:
         raise ValueError(f"{who} needs variance within the classes, but there is none. Use more objects, or pcam.")
-    weights = oriented(axes(chosen))
+    weights = oriented(vectors(chosen))
     spread = Affine(M.centre(M.counts), weights, np.zeros(len(chosen))).defer(A).spread
     return Affine(M.centre(M.priors), weights / np.sqrt(M.priors @ spread.covariances), np.zeros(len(chosen)))
 
@@ -179,7 +190,7 @@ def fisherm(A: Dataset, n: Count | None = None, keep: Components | None = None) 
         weights,
         np.zeros(axes.shape[1]),
         values[: n or most],
-        _shares(values)[: n or most],
+        _shares(values, values.sum())[: n or most],
     )
 
 

@@ -1,10 +1,14 @@
 """Matrix products, tile by tile on the pool."""
 
+from itertools import combinations
+
 import numpy as np
 
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
 from prpy.linalg.jit import kernel
-from prpy.linalg.threads import Blocks, tiles
+from prpy.linalg.threads import Blocks, in_threads, tiles
+
+MANY_COLUMNS = 384  # from here on, threads share the columns of a product, and not its rows
 
 
 def centred(X: Matrix, centre: Vector) -> Matrix:
@@ -36,7 +40,18 @@ def product(X: Matrix, Y: Matrix) -> Matrix:
 def gram(X: Matrix) -> Matrix:
     """X.T @ X."""
     m, k = X.shape
-    return Blocks(tiles(m, k, least=max(4 * k, m // 16))).total(lambda rows: X[rows].T @ X[rows])
+    if k < MANY_COLUMNS:
+        return Blocks(tiles(m, k, least=max(4 * k, m // 16))).total(lambda rows: X[rows].T @ X[rows])
+    out, count = np.empty((k, k)), max(3, round(k / 400))
+    panels = [slice(k * n // count, k * (n + 1) // count) for n in range(count)]
+
+    def fill(pair: tuple[slice, slice]) -> None:
+        first, second = pair
+        out[first, second] = block = X[:, first].T @ X[:, second]
+        out[second, first] = block.T
+
+    in_threads(fill, [*combinations(panels, 2), *zip(panels, panels, strict=True)])
+    return out
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The passes over the data that give class means and scatters. An object whose class is -1 is skipped."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
 from prpy.linalg.moments import ClassMeans
+from prpy.linalg.products import MANY_COLUMNS, gram
 from prpy.linalg.threads import Blocks, in_threads, tiles
 
 _PASS_CELLS = 1 << 19
@@ -73,16 +75,18 @@ def class_members(nlab: Indices, classes: int) -> list[Indices]:
 def residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices) -> Matrix:
     """Those rows of X, each less the mean of its class and times the factor of its class."""
     out = np.empty((len(rows), X.shape[1]))
-    _gather_residuals(X, nlab, frozen(means), frozen(factors), rows, out)
+    means, factors = frozen(means), frozen(factors)
+    runs = tiles(len(rows), X.shape[1], _PASS_CELLS)
+    in_threads(lambda run: _gather_residuals(X, nlab, means, factors, rows[run], out[run]), runs)
     return out
 
 
 def _scatter(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices) -> Matrix:
     k = X.shape[1]
     scatter = np.zeros((k, k))
-    for tile in tiles(len(rows), k, least=max(512, 2 * k)):
+    for tile in tiles(len(rows), k, least=2048 if k >= MANY_COLUMNS else 512):
         offsets = residuals(X, nlab, means, factors, rows[tile])
-        scatter += offsets.T @ offsets
+        scatter += gram(offsets) if k >= MANY_COLUMNS else offsets.T @ offsets
     return scatter
 
 
@@ -96,8 +100,10 @@ class PooledScatter(ClassMeans):
     def within(self, weights: Vector) -> Matrix:
         rows, k = np.flatnonzero(self.nlab >= 0), self.X.shape[1]
         require_memory(4 * k * k, f"A {k:,} by {k:,} covariance", "Reduce the features with pcam.")
-        runs = Blocks(tiles(len(rows), k, _PASS_CELLS, 8 * k))
-        return runs.total(lambda run: _scatter(self.X, self.nlab, self.means, np.sqrt(weights), rows[run]))
+        scatter = partial(_scatter, self.X, self.nlab, self.means, np.sqrt(weights))
+        if k >= MANY_COLUMNS:
+            return scatter(rows)
+        return Blocks(tiles(len(rows), k, _PASS_CELLS, 4 * k)).total(lambda run: scatter(rows[run]))
 
 
 @kernel

@@ -7,22 +7,50 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import gram, product
+from prpy.linalg.threads import full_blas
 
 SINGULAR = 1e-12  # an eigenvalue below this share of the largest, or of a correlation matrix, counts as zero
+_LARGE = 512  # features, from which an eigenproblem is worth BLAS's threads and a partial solver
 
 
-def spectrum(G: Matrix) -> tuple[Vector, Matrix]:
-    """The eigenvalues of a covariance in falling order, never negative, and its eigenvectors as columns."""
-    values, vectors = np.linalg.eigh(G)
+def spectrum(G: Matrix, most: int | None = None) -> tuple[Vector, Matrix]:
+    """A covariance's eigenvalues in falling order, never negative, and its eigenvectors as columns.
+
+    If at most `most` of them are needed, the others may be left out.
+    """
+    if len(G) < _LARGE:
+        values, vectors = np.linalg.eigh(G)
+    else:
+        with full_blas():
+            values, vectors = (most and 16 * most <= len(G) and _leading(G, most)) or np.linalg.eigh(G)
     return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+def _leading(G: Matrix, count: int) -> tuple[Vector, Matrix] | None:
+    """By Lanczos' iteration, or None if that is slow to converge or has missed a repeated eigenvalue."""
+    from scipy.linalg.blas import dsymv, dsyrk
+    from scipy.linalg.lapack import dpotrf
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    scaled = G.T / (G.trace() or 1)
+    operator = LinearOperator(G.shape, lambda x: dsymv(1.0, scaled, x), dtype=float)
+    try:
+        values, vectors = eigsh(operator, count, which="LA", v0=np.cos(np.arange(len(G))), maxiter=50, tol=1e-13)
+    except ArpackError:
+        return None
+    # Nothing larger is left if this is positive definite: the least value found, less the rest of G.
+    slack = dsyrk(1.0, vectors * np.sqrt(abs(values)), -1.0, scaled, overwrite_c=True)
+    slack[np.diag_indices(len(G))] += values[0] * (1 + 1e-9)
+    return None if dpotrf(slack, overwrite_a=True, clean=False)[1] else (values * G.trace(), vectors)
 
 
 class WideSpectrum:
     """The spectrum of R.T @ R where R has few rows, from the small matrix R @ R.T."""
 
-    def __init__(self, R: Matrix) -> None:
-        self.R = R
-        self.values, self._left = spectrum(gram(R.T))
+    def __init__(self, R: Matrix, most: int | None = None) -> None:
+        self.R, products = R, gram(R.T)
+        self.values, self._left = spectrum(products, most)
+        self.total = float(products.trace())
 
     def axes(self, chosen: Indices) -> Matrix:
         """Some of the eigenvectors, as columns."""
@@ -48,7 +76,7 @@ def inverse_root(G: Matrix, least: float = SINGULAR) -> Matrix | None:
     """The upper triangular T with T @ T.T = inv(G), or None if G's correlations have an eigenvalue below `least`."""
     k = len(G)
     root = np.zeros((k, k))
-    trace = _invert_cholesky(frozen(G), np.empty((k, k)), root) if k <= 200 else _invert_by_lapack(G, root)
+    trace = _invert_cholesky(frozen(G), np.empty((k, k)), root) if k <= 100 else _invert_by_lapack(G, root)
     # The trace of the inverse correlations lies between 1 and k times the inverse of their smallest eigenvalue.
     if not trace * least < k or (trace * least > 1 and np.linalg.eigvalsh(correlations(G))[0] < least):
         return None
@@ -74,10 +102,12 @@ def correlations(G: Matrix) -> Matrix:
 
 
 def _invert_by_lapack(G: Matrix, root: Matrix) -> float:
-    try:
-        root[:] = np.linalg.inv(np.linalg.cholesky(correlations(G)).T)
-    except np.linalg.LinAlgError:
+    from scipy.linalg.lapack import dpotrf, dtrtri
+
+    lower, failed = dpotrf(correlations(G).T, lower=True, overwrite_a=True)
+    if failed:
         return np.inf
+    root[:] = dtrtri(lower, lower=True, overwrite_c=True)[0].T
     trace = np.vdot(root, root)
     root /= np.sqrt(G.diagonal())[:, None]
     return float(trace)

@@ -33,6 +33,8 @@ def _pool() -> ThreadPoolExecutor:
 
 @cache
 def _blas_libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # it brings a BLAS of its own
+
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -103,7 +105,7 @@ _current_job: ContextVar[_Job[Any, Any] | None] = ContextVar("job", default=None
 
 @contextmanager
 def full_blas() -> Iterator[None]:
-    """Give BLAS its threads back, for foreign code that does not use the pool. Inside the pool the cores are busy."""
+    """Give BLAS its threads back, for code that does not use the pool. Inside the pool the cores are busy."""
     lent = _current_job.get() is None
     with single_blas.lock:
         if lent and single_blas.holders:

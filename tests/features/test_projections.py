@@ -64,3 +64,15 @@ def test_normm_gives_unit_rows_at_any_scale(p, scale):
     X = np.random.default_rng(0).normal(size=(5, 20))
     expected = X / np.linalg.norm(X, p, axis=1, keepdims=True)
     assert_allclose(np.vstack([X * scale, np.zeros(20)]) * normm(p), np.vstack([expected, np.zeros(20)]))
+
+
+@pytest.mark.parametrize("shape", [(900, 520), (520, 700)])
+@pytest.mark.parametrize("repeats", [1, 12])
+def test_a_few_components_of_a_large_problem_are_exact_even_if_eigenvalues_repeat(shape, repeats):
+    rng, rank = np.random.default_rng(0), min(shape) - 1
+    left = np.linalg.qr(np.column_stack([np.ones(shape[0]), rng.normal(size=(shape[0], rank))]))[0][:, 1:]
+    roots = np.maximum(np.arange(1, rank + 1), repeats) ** -0.5
+    X = left * roots @ np.linalg.qr(rng.normal(size=(shape[1], rank)))[0].T
+    W = X * pcam(15)
+    assert_allclose(W.explained, roots[:15] ** 2 / np.sum(roots**2), rtol=1e-9)
+    assert_allclose(np.cov((+(X * W)).T, bias=True), np.diag(W.variances), atol=1e-13)
