@@ -26,8 +26,8 @@ class Routine(Configurable, Untrained, Generic[Learned]):
 
     if TYPE_CHECKING:
 
-        @overload
-        def __call__(self, data: Dataset, /, *args: Any, **kwargs: Any) -> Learned: ...  # type: ignore[overload-overlap]
+        @overload  # type: ignore[override]
+        def __call__(self, data: Dataset, /, *args: Any, **kwargs: Any) -> Learned: ...
         @overload
         def __call__(self, *args: Any, **kwargs: Any) -> "Routine[Learned]": ...
         def __call__(self, *args: Any, **kwargs: Any) -> Any: ...

@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 Cell: TypeAlias = str | float  # a workbook has numbers of its own; an empty cell is ''
-Mark: TypeAlias = Literal[".", ","]
 
 MISSING = ("", "?")
 # Missing in a numeric column only, because a class may be called NA.

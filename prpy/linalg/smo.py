@@ -137,7 +137,7 @@ def _worst(
     beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float
 ) -> tuple[int, float, float, float, float]:
     """The object that should rise most, its group's gap, the gap that would do, and the middle of each group's gap."""
-    worst, gap, first, second = 0, -np.inf, 0.0, 0.0
+    worst, gap, first, second, seen = 0, -np.inf, 0.0, 0.0, False
     for group in range(1 + nu):
         top = bottom = _NOTHING
         for t in range(len(beta)):
@@ -145,12 +145,14 @@ def _worst(
             rising, falling = _key(residual[t], t), _key(-residual[t], t)
             top = max(top, rising if member & (beta[t] < high[t]) else _NOTHING)
             bottom = max(bottom, falling if member & (beta[t] > low[t]) else _NOTHING)
+        if top == _NOTHING and bottom == _NOTHING:  # a part of a nu-problem may hold only one class
+            continue
         i = _place(top if top != _NOTHING else bottom)
         j = _place(bottom if bottom != _NOTHING else top)
         if residual[i] - residual[j] > gap:
             worst, gap = i, residual[i] - residual[j]
         second = (residual[i] + residual[j]) / 2
-        first = second if group == 0 else first
+        first, seen = first if seen else second, True
     blur = 1e-8 * max(abs(first), abs(second))  # keys tell no closer residuals apart
     return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
 
