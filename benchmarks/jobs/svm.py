@@ -41,11 +41,11 @@ def linear(routine, name, data, goal, **options):
 
 def matrix(name, ours, peer, objects, features, **options):
     def theirs(make):
-        return lambda d: make()(d.X_test, d.X, **options) is None or None
+        return lambda d: make()(d.X_test, d.X, **options)
 
     peers = {"sklearn": both_builds(lambda find: find(peer), theirs)["sklearn"]}
     data = partial(overlapping, objects, features, 2)
-    return Job(f"{name}, {objects:,} x {features}", data, lambda d: ours(d) is None or None, peers)
+    return Job(f"{name}, {objects:,} x {features}", data, lambda d: ours(d), peers)
 
 
 def proximity(kind, p, peer, objects, features, **options):

@@ -194,7 +194,7 @@ def parzendc(A: Dataset, h: Widths | None = None) -> Parzen:
     if h is not None:
         return _parzen_classifier(A, h, "parzendc")
     variances = np.tile(A.spread.total() / (len(A) - 1), (len(A.lablist), 1))
-    varies, deviations = np.broadcast_to(np.ptp(A.data, axis=0) > 0, variances.shape), np.sqrt(variances)
+    varies, deviations = variances > 0, np.sqrt(variances)
     factors = _likeliest_factors(A, deviations, varies)
     if np.isnan(factors).any():
         warn(f"parzendc: there is no spread in {_whose(A, np.isnan(factors))}, so the others' mean width stands in.")

@@ -28,7 +28,7 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
         array = array.view()
     else:
         return array
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 
