@@ -31,9 +31,11 @@ def warm_up(run, data):
     return result if isinstance(result, Real) else None, time.perf_counter() - start
 
 
-def call_times(run, data, seconds):
+def call_times(run, data, seconds, rehearse):
     """The times of as many calls as fit in that long, and of at least one."""
     time.sleep(0.1)  # the idle threads of the contender before go on spinning for a while
+    if rehearse:  # memory that lay unused meanwhile may have gone back to the system, and is then slow to touch
+        run(data)
     times, end = [], time.perf_counter() + seconds
     while not times or time.perf_counter() < end:
         start = time.perf_counter()
@@ -73,7 +75,7 @@ def measure(job, rounds):
         best = min(min(times[name], default=first[name]) for name in job.peers)
         for name, run in contenders.items():
             if name == "prpy" or min(times[name], default=0) < min(2 * best, 1):  # a slow peer is timed once
-                times[name] += call_times(run, data, 0.1)
+                times[name] += call_times(run, data, 0.1, rehearse=min(times[name], default=first[name]) < 2)
     medians = {name: statistics.median(samples) for name, samples in times.items()}
     peer = min(job.peers, key=medians.get)
     ratio = medians[peer] / medians["prpy"]

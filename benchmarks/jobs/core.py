@@ -1,13 +1,16 @@
 """The headline expression and the Gaussian classifiers."""
 
+import compileall
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
+import prpy
 from benchmarks.job import Job, blobs, both_builds, fit_and_predict, halves, train_and_test
 from prpy import digits, fisherc, ldc, pcam, qdc, udc
 
@@ -47,6 +50,11 @@ def components(n, objects, features):
     return Job(f"pcam({n}), {objects:,} x {features:,}", data, lambda d: d.X * (d.X * pcam(n)), peers)
 
 
+def as_installed():
+    """pip leaves bytecode beside an installed package, as scikit-learn has."""
+    compileall.compile_dir(Path(prpy.__file__).parent, quiet=1)
+
+
 def script(text, _):
     subprocess.run([sys.executable, "-c", text], check=True)
 
@@ -61,5 +69,5 @@ JOBS = [
     gaussian(ldc, partial(LinearDiscriminantAnalysis, solver="lsqr"), 200_000, 3),
     gaussian(qdc, QuadraticDiscriminantAnalysis, 100_000, 4),
     gaussian(udc, GaussianNB, 200_000, 4),
-    Job("a whole script", lambda: None, partial(script, OUR_SCRIPT), {"sklearn": partial(script, PEER_SCRIPT)}, 1.3),
+    Job("a whole script", as_installed, partial(script, OUR_SCRIPT), {"sklearn": partial(script, PEER_SCRIPT)}, 1.3),
 ]

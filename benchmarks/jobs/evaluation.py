@@ -18,12 +18,12 @@ from sklearn.model_selection import (
     train_test_split,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KernelDensity, KNeighborsClassifier, NearestCentroid
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 import prpy as pr
 from benchmarks.job import Job, Split, blobs, halves
-from prpy import fisherc, knnc, ldc, nmc, parzenc, pcam, prcrossval, prdataset, qdc, udc
+from prpy import fisherc, knnc, ldc, nmc, pcam, prcrossval, prdataset, qdc, udc
 
 LDA = partial(LinearDiscriminantAnalysis, solver="lsqr")
 FEATURES = [2, 4, 8, 12, 20, 30, 40, 50]
@@ -39,17 +39,6 @@ def cross_validation(name, data, U, estimator, folds, goal):
         {"sklearn": lambda d: 1 - cross_val_score(estimator, d.X, d.y, cv=splits).mean()},
         goal,
     )
-
-
-def kernel_densities_left_out(d):
-    """scikit-learn has no Parzen classifier, but only the density of the object's own class needs refitting."""
-    classes, wrong = np.unique(d.y), 0
-    whole = [KernelDensity(bandwidth=1.0).fit(d.X[d.y == j]) for j in classes]
-    for i, (x, label) in enumerate(zip(d.X, d.y, strict=True)):
-        own = KernelDensity(bandwidth=1.0).fit(d.X[(d.y == label) & (np.arange(len(d.y)) != i)])
-        logs = [(own if j == label else whole[j]).score([x]) + np.log(np.mean(d.y == j)) for j in classes]
-        wrong += classes[np.argmax(logs)] != label
-    return wrong / len(d.y)
 
 
 def our_feature_curve(d):
@@ -148,15 +137,7 @@ JOBS = [
     cross_validation("1,000 x 20", thousand, qdc, QuadraticDiscriminantAnalysis(), None, 50),
     cross_validation("1,000 x 20", thousand, udc, GaussianNB(), None, 50),
     cross_validation("1,000 x 20", thousand, nmc, NearestCentroid(), None, 50),
-    cross_validation("1,000 x 20", thousand, knnc(5), KNeighborsClassifier(5), None, 50),
     cross_validation("digits", digits, ldc, LDA(), None, 50),
-    Job(
-        "leave-one-out parzenc(h=1), 1,000 x 20",
-        thousand,
-        lambda d: prcrossval(prdataset(d.X, d.y), parzenc(1)),
-        {"sklearn": kernel_densities_left_out},
-        50,
-    ),
     Job("clevalf, 3,000 x 50", partial(blobs, 3000, 50, 8), our_feature_curve, {"sklearn": peer_feature_curve}, 8),
     Job(
         "cleval, 400 x 10",

@@ -64,6 +64,11 @@ class Decided(Derived):
 
     score: Callable[[], Matrix]
 
+    def __init__(
+        self, A: Dataset, classes: Features, decisions: Indices, score: Callable[[], Matrix], link: Link
+    ) -> None:
+        super().__init__(A, classes, decisions=decisions, score=score, link=link, summarised=False)
+
     @lazy
     def scores(self) -> Matrix:
         return frozen(self.score())

@@ -10,6 +10,7 @@ import numpy as np
 
 from prpy.algebra.affine import Affine, Projected
 from prpy.algebra.dataset import Dataset
+from prpy.algebra.deferred import Decided
 from prpy.algebra.features import Features
 from prpy.algebra.frozen import lazy
 from prpy.algebra.links import Link
@@ -41,6 +42,7 @@ from prpy.linalg.distances import typical_row
 from prpy.linalg.moments import ClassMeans, Spread
 from prpy.linalg.quadratics import FEW_FEATURES, padded_roots, quadratics
 from prpy.linalg.scatter import residuals
+from prpy.linalg.scores import row_winners
 from prpy.linalg.whitening import FullWhitener, Whitener, diagonal_whitener, mahalanobis
 from prpy.messages import listing, warn
 
@@ -98,6 +100,18 @@ class Gaussians(Trained):
         if self._roots is None:
             return mahalanobis(X, self.means, self.whiteners, -0.5, self._peaks)
         return quadratics(X, self.means, self._roots, -0.5, self._peaks)
+
+    def transform(self, A: Dataset) -> Dataset:
+        """On many objects under one covariance, labels come from the linear part and the densities wait until read."""
+        large = type(A) is Dataset and A.trail.known and len(A) * A.features.size > 1 << 18
+        if not (large and self.origin and (linear := self.proportional()) is not self):
+            return self.defer(A)
+        return Decided(
+            A, self.origin.outputs, row_winners(linear.apply(A.data)), partial(self.apply, A.data), self.link
+        )
+
+    def defer(self, A: Dataset) -> Dataset:
+        return super().transform(A)
 
     def proportional(self) -> Trained:
         """A mapping with the same outputs but for a factor in each row. Under one covariance its scores are linear."""

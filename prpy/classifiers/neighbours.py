@@ -77,7 +77,7 @@ class NearestMembers(NeighbourVotes):
         X = A.data if A.trail.known else frozen(A.data.copy())  # a bare array is still the user's to change
         nlab, search = self.by_class
         decisions = nlab[search.nearest(1, X).rows[:, 0]]
-        return Decided(A, self.origin.outputs, decisions=decisions, score=partial(self.apply, X), summarised=False)
+        return Decided(A, self.origin.outputs, decisions, partial(self.apply, X), self.link)
 
     def defer(self, A: Dataset) -> Dataset:
         scores = self.apply(A.data) if len(A) else np.empty((0, self.classes))

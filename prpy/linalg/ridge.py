@@ -8,10 +8,10 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.least_squares import solve_by_svd, solve_normal, solve_wide, triangle
 from prpy.linalg.products import gram
 from prpy.linalg.spectra import inverse_root
+from prpy.linalg.strips import STRIP, add_strip_products, empty_strip
 from prpy.linalg.threads import Blocks, tiles
 
-_FEW_FEATURES = 64  # up to here a kernel sums the products faster than BLAS
-_STRIP = 128
+_FEW_FEATURES = 64  # up to here strips are faster than BLAS
 
 
 class CentredProblem:
@@ -44,9 +44,8 @@ class CentredProblem:
         if size > _FEW_FEATURES:
             Z = self._shifted(rows)
             return Z.T @ Z
-        padded = size + -size % 4
-        products = np.zeros((padded, padded))
-        _add_products(self.X[rows], self.y[rows], self.shift, np.zeros((padded, _STRIP)), products)
+        strip, products = empty_strip(size)
+        _add_products(self.X[rows], self.y[rows], self.shift, strip, products)
         return products[:size, :size]
 
     def _centred(self, rows: slice) -> Matrix:
@@ -123,35 +122,14 @@ def _join_shifted(X: Matrix, y: Vector, shift: Vector, out: Matrix) -> None:
 
 @kernel(reorder=True)
 def _add_products(X: Matrix, y: Vector, shift: Vector, strip: Matrix, out: Matrix) -> None:
-    """Z.T @ Z for the Z of `_join_shifted`, from strips of objects turned on their side so that it vectorises."""
+    """Z.T @ Z for the Z of `_join_shifted`."""
     k = X.shape[1]
-    for start in range(0, len(X), _STRIP):
-        rows, targets = X[start : start + _STRIP], y[start : start + _STRIP]
+    for start in range(0, len(X), STRIP):
+        rows, targets = X[start : start + STRIP], y[start : start + STRIP]
         for f in range(k):
             column, centre = strip[f], shift[f]
             for i in range(len(rows)):
                 column[i] = rows[i, f] - centre
         for i in range(len(rows)):
             strip[k, i], strip[k + 1, i] = targets[i] - shift[k], 1.0
-        for i in range(len(rows), _STRIP):
-            for f in range(k + 2):
-                strip[f, i] = 0.0
-        for f in range(0, k + 2, 2):
-            for g in range(f - f % 4, k + 2, 4):
-                _add_block(strip, f, g, out)
-    for f in range(k + 2):
-        for g in range(f):
-            out[f, g] = out[g, f]
-
-
-@kernel(reorder=True, inline=True)
-def _add_block(strip: Matrix, f: int, g: int, out: Matrix) -> None:
-    """The products of two rows with four others, so that six loads serve eight sums."""
-    u, v, a, b, c, d = strip[f], strip[f + 1], strip[g], strip[g + 1], strip[g + 2], strip[g + 3]
-    ua = ub = uc = ud = va = vb = vc = vd = 0.0
-    for i in range(_STRIP):
-        ua, ub, uc, ud = ua + u[i] * a[i], ub + u[i] * b[i], uc + u[i] * c[i], ud + u[i] * d[i]
-        va, vb, vc, vd = va + v[i] * a[i], vb + v[i] * b[i], vc + v[i] * c[i], vd + v[i] * d[i]
-    for n, (first, second) in enumerate(((ua, va), (ub, vb), (uc, vc), (ud, vd))):
-        out[f, g + n] += first
-        out[f + 1, g + n] += second
+        add_strip_products(strip, k + 2, len(rows), out)

@@ -10,9 +10,11 @@ from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_me
 from prpy.linalg.jit import kernel
 from prpy.linalg.moments import ClassMeans
 from prpy.linalg.products import MANY_COLUMNS, gram
+from prpy.linalg.strips import STRIP, add_strip_products, empty_strip
 from prpy.linalg.threads import Blocks, in_threads, tiles
 
 _PASS_CELLS = 1 << 19
+_NARROW = 24  # features, up to which gathering rows into strips is faster than BLAS
 
 
 def _row_blocks(X: Matrix, classes: int) -> Blocks[slice]:
@@ -83,6 +85,10 @@ def residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: In
 
 def _scatter(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices) -> Matrix:
     k = X.shape[1]
+    if k <= _NARROW:
+        strip, products = empty_strip(k)
+        _add_residual_products(X, nlab, frozen(means), frozen(factors), rows, strip, products)
+        return products[:k, :k]
     scatter = np.zeros((k, k))
     for tile in tiles(len(rows), k, least=2048 if k >= MANY_COLUMNS else 512):
         offsets = residuals(X, nlab, means, factors, rows[tile])
@@ -158,3 +164,17 @@ def _gather_residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, 
         factor = factors[j]
         for f in range(X.shape[1]):
             out[n, f] = (X[i, f] - means[j, f]) * factor
+
+
+@kernel
+def _add_residual_products(
+    X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Indices, strip: Matrix, out: Matrix
+) -> None:
+    for start in range(0, rows.size, STRIP):
+        run = rows[start : start + STRIP]
+        for n in range(run.size):
+            i = run[n]
+            j = nlab[i]
+            for f in range(X.shape[1]):
+                strip[f, n] = (X[i, f] - means[j, f]) * factors[j]
+        add_strip_products(strip, X.shape[1], run.size, out)

@@ -116,3 +116,12 @@ def test_test_labels_are_matched_with_the_classifiers_by_name():
     assert seldat(A, 3) * W * testc == 0
     with pytest.raises(ValueError, match=r"1, 3, but the test set has '1', '2', '3'"):
         setlabels(A, A.labels.astype(str)) * W * testc
+
+
+def test_on_many_objects_ldc_decides_first_and_still_gives_its_densities():
+    A = gendatgauss([6000] * 3, np.eye(3, 20), seed=1)
+    W = A * ldc
+    D, plain = A * W, +A * W
+    assert_array_equal(D * labeld, plain * labeld)
+    assert "scores" not in vars(D)
+    assert_array_equal(D, plain)
