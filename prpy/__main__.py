@@ -33,7 +33,7 @@ def _use(*mappings: Any, regression: bool = False) -> None:
 def _discriminants() -> None:
     _use(pr.pcam(0.9) * pr.fisherc * pr.classc, pr.ldc, pr.qdc, pr.udc, pr.nmc, pr.fisherm, pr.normm(3) * pr.mogc)
     _use(pr.loglc, pr.logmlc, pr.perlc(5))
-    _ = pr.gendats([10_000] * 2) * pr.loglc
+    _ = pr.gendats([10_000] * 2) * pr.loglc, pr.gendats([1000] * 2, 10) * pr.qdc
 
 
 def _neighbours() -> None:
