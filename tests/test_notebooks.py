@@ -20,7 +20,8 @@ def shown(cell, kind):
 
 def numbers(cell):
     """Those that it prints or returns. Progress bars and pictures are not among them."""
-    printed = [output.text for output in cell.get("outputs", []) if output.get("name") == "stdout"]
+    stdout = "".join(output.text for output in cell.get("outputs", []) if output.get("name") == "stdout")
+    printed = [re.sub(r"\r.*\r", "", stdout)]  # a bar is drawn and wiped out between carriage returns
     returned = [output.data["text/plain"] for output in cell.get("outputs", []) if "execution_count" in output]
     return [float(number) for number in re.findall(r"-?\d+\.?\d*", "".join(printed + returned))]
 
