@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
+from prpy.algebra.convert import as_dataset, is_data
 from prpy.algebra.dataset import Dataset
 from prpy.algebra.features import Features, Role
 from prpy.algebra.frozen import Copyable
@@ -194,12 +194,22 @@ class Trained(Mapping[Dataset]):
         return origin.finish(transform(A) if empty is None else empty, A, self.name)
 
     def pipe(self, operand: Any) -> Dataset:
-        A = as_dataset(operand, copy=False, features=self.size_in)
+        A = as_dataset(operand, copy=False, features=self.size_in or self._vector_width(operand))
         with blas_for(max(len(A), A.features.size) * A.features.size):
             B = self.map(A)
         if A is not operand and "scores" in vars(B) and np.may_share_memory(A.scores, B.scores):
             return B.with_data(B.scores.copy(), B.features, B.link)  # the array is still the user's to change
         return B
+
+    def _vector_width(self, operand: Any) -> int | None:
+        """Behind a fixed first stage the number of features is unknown. A vector is one feature if that can work."""
+        if is_data(operand) or not hasattr(operand, "__len__"):
+            return None
+        try:
+            self.map(as_dataset(np.ones((1, 1))))
+        except (ValueError, IndexError):
+            return len(operand)
+        return 1
 
     @property
     def learner(self) -> Mapping[Any]:

@@ -190,6 +190,12 @@ def test_a_vector_is_one_object_or_one_feature(A):
         np.array([1, 2]) * (A[:, :3] * ldc)
 
 
+def test_a_vector_is_read_rightly_behind_a_fixed_stage(A):
+    assert ((+A)[0] * (A * (sigm * ldc))).shape == (1, 3)
+    assert (np.array([1, 2]) * (A[:, 0] * (sigm * ldc))).shape == (2, 3)
+    assert (np.array([2, 0]) * (polym(2) * linearc([-1, 0, 0, 1, 1])) * labeld).tolist() == [1]
+
+
 def test_named_columns_are_matched_by_name(A):
     frame = pd.DataFrame(+A, columns=list("abcd"))
     W = prdataset(frame, A.labels) * (pcam(3) * ldc)
