@@ -95,7 +95,7 @@ def dbi(A: Any, clusters: Any = None) -> float:
     A.require_numbers("dbi")
     if len(A.lablist) < 2:
         raise ValueError("dbi compares clusters, so it needs at least two, but all these objects are in one.")
-    A = A if A.objects.labelled == len(A) else A[A.nlab >= 0]
+    A = A if A.objects.labelled == len(A) else A.without_unlabelled()
     means = class_means(A.data, A.nlab, frozen(A.classsizes.astype(float)))
     radii = np.bincount(A.nlab, np.sqrt(own_distances(A.data, means, A.nlab))) / A.classsizes
     gaps = np.sqrt(squared_distances(means))

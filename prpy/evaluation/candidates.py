@@ -116,7 +116,7 @@ def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = T
             A.require_numbers(U.name)  # here the row that it names is the user's own
     if 0 < A.objects.labelled < len(A):
         warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
-        A = A[A.nlab >= 0]
+        A = A.without_unlabelled()
     if A.objects.labelled and A.lablist.dtype.kind in "iuf" and roles.keys() == {"regressor"}:
         return A.with_objects(Objects.unlabelled(len(A), with_targets(A, who).targets))
     return A.without_empty_classes()

@@ -119,7 +119,7 @@ def _labelled(number: int, batch: Any) -> Dataset:
         raise TypeError(
             f"driftval needs labelled datasets, but batch {number} is {batch!r:.60}. Use prdataset(X, labels)."
         )
-    return batch if batch.objects.labelled == len(batch) else batch[batch.nlab >= 0]
+    return batch if batch.objects.labelled == len(batch) else batch.without_unlabelled()
 
 
 @checks_options
