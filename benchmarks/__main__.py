@@ -14,7 +14,7 @@ from numbers import Real
 import psutil
 
 from benchmarks import jobs
-from prpy.formats.tables import text_table
+from prpy.formats.display import text_table
 
 HEADER = ["job", "prpy", "fastest peer", "its time", "ratio", "goal", "", "error", "peer's", "MB", "peer's"]
 

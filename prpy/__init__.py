@@ -6,31 +6,32 @@ True
 """
 
 from prpy.algebra.compose import parallel, stacked
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.decisions import classc, labeld
-from prpy.algebra.links import Link
 from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained
 from prpy.algebra.routines import fixed, sink, trainable
-from prpy.algebra.seeds import randreset
+from prpy.algebra.support.seeds import randreset
 from prpy.classifiers.centroids import centroidc
-from prpy.classifiers.densities import knnm, parzenc, parzendc, parzenm, parzenml, testp
-from prpy.classifiers.discriminants import cnormc
-from prpy.classifiers.fisher import fisherc, polyc
-from prpy.classifiers.forest import randomforestc
-from prpy.classifiers.gaussian import klldc, ldc, nbayesc, pcldc, qdc, udc
-from prpy.classifiers.kernels import kernelc
-from prpy.classifiers.logistic import loglc, logmlc
-from prpy.classifiers.means import nmc, nmsc, quadrc
-from prpy.classifiers.mixtures import gaussm, mogc
+from prpy.classifiers.confidences import cnormc
+from prpy.classifiers.gaussian.means import nmc, nmsc, quadrc
+from prpy.classifiers.gaussian.mixtures import gaussm, mogc
+from prpy.classifiers.gaussian.normal import klldc, ldc, nbayesc, pcldc, qdc, udc
+from prpy.classifiers.kernelc import kernelc
+from prpy.classifiers.linear.fisher import fisherc, polyc
+from prpy.classifiers.linear.logistic import loglc, logmlc
+from prpy.classifiers.linear.perceptron import perlc
+from prpy.classifiers.linear.thresholds import linearc, thresholdc
 from prpy.classifiers.multiclass import mclassc
 from prpy.classifiers.naive import naivebc
-from prpy.classifiers.neighbours import knnc, testk
+from prpy.classifiers.neighbours.density import knnm
+from prpy.classifiers.neighbours.knn import knnc, testk
+from prpy.classifiers.neighbours.parzen import parzenc, parzendc, parzenm, parzenml, testp
 from prpy.classifiers.networks import bpxnc, lmnc, neurc
-from prpy.classifiers.perceptron import perlc
-from prpy.classifiers.radial import pksvc, rbsvc
-from prpy.classifiers.svm import libsvc, nusvc, svc
-from prpy.classifiers.thresholds import linearc, thresholdc
-from prpy.classifiers.trees import c45c, cartc, dtc, id3c, stumpc, treec
+from prpy.classifiers.svm.radial import pksvc, rbsvc
+from prpy.classifiers.svm.svc import libsvc, nusvc, svc
+from prpy.classifiers.trees.forest import randomforestc
+from prpy.classifiers.trees.tree import c45c, cartc, dtc, id3c, stumpc, treec
 from prpy.clustering.dissimilarities import kcentres, modeseek
 from prpy.clustering.hierarchy import Dendrogram, hclust
 from prpy.clustering.means import dbi, prkmeans
@@ -83,18 +84,19 @@ from prpy.data.real import breast, digits, golf, iris, wine
 from prpy.data.rectangles import gendatrect
 from prpy.data.sampling import concat, gendat, seldat
 from prpy.data.streams import gendatdrift
-from prpy.evaluation.confusion import Confusion, confmat
+from prpy.evaluation.bestc import Ranking, bestc
+from prpy.evaluation.biasvar import BiasVariance, biasvar
 from prpy.evaluation.crossval import heldout, prcrossval
 from prpy.evaluation.curve import Curve
-from prpy.evaluation.decomposition import BiasVariance, biasvar
-from prpy.evaluation.diagnosis import Diagnosis, bayesrule
+from prpy.evaluation.curves import cleval, clevalf
 from prpy.evaluation.drift import driftval
-from prpy.evaluation.learning import cleval, clevalf
-from prpy.evaluation.measures import testauc, testc, testd
-from prpy.evaluation.regression import rsquared, testr
+from prpy.evaluation.measures.confusion import Confusion, confmat
+from prpy.evaluation.measures.diagnosis import Diagnosis, bayesrule
+from prpy.evaluation.measures.errors import testauc, testc, testd
+from prpy.evaluation.measures.regression import rsquared, testr
+from prpy.evaluation.measures.rejection import costm, rejectc
+from prpy.evaluation.measures.roc import prroc, reject
 from prpy.evaluation.results import Comparison, Estimate
-from prpy.evaluation.search import Ranking, bestc
-from prpy.evaluation.thresholds import costm, prroc, reject, rejectc
 from prpy.features.categorical import cat2real
 from prpy.features.distances import distm, distmaha
 from prpy.features.elementwise import invsigm, normm, sigm
@@ -105,8 +107,8 @@ from prpy.features.projections import fisherm, klm, klms, pcam
 from prpy.features.prototypes import kernelm
 from prpy.features.proximity import proxm
 from prpy.features.scaling import scalem
-from prpy.interop.foreign import from_sklearn, to_sklearn
-from prpy.interop.saving import prload, prsave
+from prpy.interop.saving.archive import prload, prsave
+from prpy.interop.sklearn.foreign import from_sklearn, to_sklearn
 from prpy.linalg.moments import Moments
 from prpy.messages import PRWarning
 from prpy.plotting.boundaries import plotc, surfaces

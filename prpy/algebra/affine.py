@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import DataNeeded, Derived, Selected
-from prpy.algebra.features import Features
-from prpy.algebra.frozen import lazy
-from prpy.algebra.links import Link
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import DataNeeded, Derived, Selected
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
+from prpy.algebra.support.frozen import lazy
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.moments import Moments, Spread
 from prpy.linalg.products import project

@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterator
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self, SupportsIndex
 
-from prpy.algebra.convert import is_data
-from prpy.algebra.features import Role
-from prpy.algebra.frozen import Frozen, lazy
+from prpy.algebra.datasets.convert import is_data
+from prpy.algebra.datasets.features import Role
 from prpy.algebra.mapping import Mapping, is_mapping
-from prpy.algebra.options import REQUIRED, checked, is_blank, key, shown
-from prpy.algebra.seeds import as_seed, drawing_from
+from prpy.algebra.support.frozen import Frozen, lazy
+from prpy.algebra.support.options import REQUIRED, checked, is_blank, key, shown
+from prpy.algebra.support.seeds import as_seed, drawing_from
 from prpy.messages import counted
 
 Hook = Callable[..., Any] | None

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import Selected, Stacked
-from prpy.algebra.features import Features, Role
-from prpy.algebra.frozen import Frozen, lazy
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Selected, Stacked
+from prpy.algebra.datasets.features import Features, Role
 from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping
-from prpy.algebra.seeds import child_seeds, drawing_from
+from prpy.algebra.support.frozen import Frozen, lazy
+from prpy.algebra.support.seeds import child_seeds, drawing_from
 from prpy.messages import counted
 
 __all__ = ["parallel", "stacked"]

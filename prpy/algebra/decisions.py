@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.links import Link
-from prpy.algebra.objects import decode
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import decode
 from prpy.algebra.routines import fixed, sink
 from prpy.linalg.arrays import Indices, Labels
 from prpy.linalg.scores import log_shares, row_winners

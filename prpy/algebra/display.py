@@ -3,10 +3,9 @@
 from typing import Any
 
 from prpy.algebra.compose import Chain, Composite
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained
-from prpy.formats.markup import block, box, in_a_row, literal, side_by_side
-from prpy.formats.tables import html_table
+from prpy.formats.display import block, box, html_table, in_a_row, literal, side_by_side
 
 _ROWS, _COLUMNS, _MEMBERS = 5, 8, 8
 

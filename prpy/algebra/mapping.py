@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset, is_data
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features, Role
-from prpy.algebra.frozen import Copyable
-from prpy.algebra.indexing import column_positions
-from prpy.algebra.links import Link
+from prpy.algebra.datasets.convert import as_dataset, is_data
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features, Role
+from prpy.algebra.datasets.indexing import column_positions
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.origin import Origin
+from prpy.algebra.support.frozen import Copyable
 from prpy.linalg.arrays import Labels, Matrix
 from prpy.linalg.moments import Moments
 from prpy.linalg.threads import blas_for

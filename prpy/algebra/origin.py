@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import Stacked
-from prpy.algebra.features import Features, Role, recoded
-from prpy.algebra.links import Link
-from prpy.algebra.objects import places_in
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Stacked
+from prpy.algebra.datasets.features import Features, Role, recoded
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import places_in
 from prpy.linalg.arrays import Labels
 from prpy.messages import counted, listing, warn
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 import numpy as np
 
 from prpy.algebra.calls import Configurable, Traits
-from prpy.algebra.convert import as_dataset, is_data
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import DataNeeded, Stacked
-from prpy.algebra.features import Role
+from prpy.algebra.datasets.convert import as_dataset, is_data
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import DataNeeded, Stacked
+from prpy.algebra.datasets.features import Role
 from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained, as_mapping, bracketed, is_mapping
 from prpy.algebra.training import finished, training_set
 

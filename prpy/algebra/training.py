@@ -3,12 +3,12 @@
 from typing import Any
 
 from prpy.algebra.compose import TrainedChain
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features, Role
-from prpy.algebra.frozen import read_only
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features, Role
+from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.mapping import Trained
-from prpy.algebra.objects import Objects
 from prpy.algebra.origin import Origin
+from prpy.algebra.support.frozen import read_only
 from prpy.messages import counted, listing, warn
 
 

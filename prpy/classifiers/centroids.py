@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Count
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.linalg.arrays import Matrix, by_rows
 from prpy.linalg.distances import SquaredDistances
 from prpy.linalg.kmeans import k_means

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.links import Link
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.mapping import Trained, Untrained
-from prpy.algebra.objects import Objects
 from prpy.algebra.routines import trainable
 from prpy.linalg.arrays import Matrix
 

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from prpy.algebra.affine import Affine
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.links import Link
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Count, NotNegative
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count, NotNegative
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.features.scaling import scalem
 from prpy.linalg.arrays import Matrix, frozen
 from prpy.linalg.scores import log_shares

@@ -1,1 +1,7 @@
-"""Grouping objects that have no labels."""
+"""Grouping objects that have no labels. Read in this order:
+
+means            `prkmeans` and `dbi`
+dissimilarities  `kcentres` and `modeseek`
+hierarchy        `hclust`
+relabelling      `emclust`
+"""

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import Count
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.centroids import check_cluster_count
 from prpy.linalg.arrays import Indices, Matrix
-from prpy.linalg.prototypes import k_centres, seek_modes
+from prpy.linalg.kcentres import k_centres, seek_modes
 from prpy.messages import counted
 
 __all__ = ["kcentres", "modeseek"]

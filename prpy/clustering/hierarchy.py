@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.frozen import Copyable
-from prpy.algebra.options import Count, checks_options
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink
+from prpy.algebra.support.frozen import Copyable
+from prpy.algebra.support.options import Count, checks_options
 from prpy.classifiers.centroids import check_cluster_count
 from prpy.clustering.dissimilarities import dissimilarities, in_order_of_appearance
 from prpy.linalg.arrays import Indices, Labels, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
-from prpy.linalg.prototypes import roots
+from prpy.linalg.kcentres import roots
 from prpy.linalg.threads import in_threads, tiles
 from prpy.messages import counted
 

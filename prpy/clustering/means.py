@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import Count, Rule
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count, Rule
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.centroids import check_cluster_count, warn_if_unfinished
 from prpy.data.construct import labelled_objects
 from prpy.linalg.arrays import Indices, frozen

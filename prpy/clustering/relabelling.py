@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.decisions import labeld
 from prpy.algebra.mapping import Untrained
-from prpy.algebra.objects import Objects
-from prpy.algebra.options import Count, checks_options
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.centroids import check_cluster_count
-from prpy.classifiers.means import nmc
+from prpy.classifiers.gaussian.means import nmc
 from prpy.linalg.arrays import Indices, Matrix
 from prpy.linalg.distances import squared_distances
-from prpy.linalg.prototypes import k_centres
+from prpy.linalg.kcentres import k_centres
 from prpy.messages import collected_warnings, counted, warn
 
 __all__ = ["emclust"]

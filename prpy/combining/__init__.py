@@ -1,1 +1,7 @@
-"""Combining rules, ensembles and stacked generalisation."""
+"""Many classifiers as one. Read in this order:
+
+opinions   the members' outputs, lined up class by class
+rules      `meanc`, `votec` and the other rules
+stacking   `crossfit` and `chains`
+ensembles  bagging, boosting and random subspaces
+"""

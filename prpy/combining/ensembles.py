@@ -8,16 +8,16 @@ import numpy as np
 
 from prpy.algebra.affine import Columns
 from prpy.algebra.compose import Trainer, chain, stacked
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Selected
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import places_in
 from prpy.algebra.decisions import winners
-from prpy.algebra.deferred import Selected
-from prpy.algebra.features import Features
 from prpy.algebra.mapping import Mapping, Trained, Untrained
-from prpy.algebra.objects import places_in
-from prpy.algebra.options import Count
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed, child_seeds, drawing_from, generator
-from prpy.classifiers.means import nmc
+from prpy.algebra.support.options import Count
+from prpy.algebra.support.seeds import Seed, child_seeds, drawing_from, generator
+from prpy.classifiers.gaussian.means import nmc
 from prpy.combining.rules import meanc, votec, weighted_vote
 from prpy.data.sampling import drawn_rows
 from prpy.linalg.arrays import Indices, Vector

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import encode, places_in
 from prpy.algebra.decisions import classc, winners
-from prpy.algebra.features import Features
-from prpy.algebra.links import Link
-from prpy.algebra.objects import encode, places_in
 from prpy.linalg.arrays import Indices, Matrix, Vector
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import places_in
 from prpy.algebra.decisions import classc
-from prpy.algebra.links import Link
 from prpy.algebra.mapping import Trained
-from prpy.algebra.objects import places_in
-from prpy.algebra.options import NotNegative
 from prpy.algebra.routines import fixed, trainable
+from prpy.algebra.support.options import NotNegative
 from prpy.combining.opinions import Opinions
 from prpy.linalg.arrays import Matrix, Vector
 

@@ -5,13 +5,13 @@ from itertools import product
 from typing import Any
 
 from prpy.algebra.compose import chain
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping
-from prpy.algebra.options import Count, checks_options
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed
-from prpy.evaluation.candidates import Folds
-from prpy.evaluation.engine import out_of_fold
+from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.support.seeds import Seed
+from prpy.evaluation.engine.arguments import Folds
+from prpy.evaluation.engine.heldout import out_of_fold
 
 __all__ = ["chains", "crossfit"]
 

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained
 from prpy.data.construct import prdataset
 from prpy.data.sizes import whole_numbers

@@ -6,10 +6,10 @@ from typing import Any, ParamSpec, Protocol
 
 import numpy as np
 
-from prpy.algebra.convert import from_dask, is_dask, is_pandas, look_like_targets, plain_values, read_table
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
-from prpy.algebra.objects import Objects, checked_prior, encode
+from prpy.algebra.datasets.convert import from_dask, is_dask, is_pandas, look_like_targets, plain_values, read_table
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import Objects, checked_prior, encode
 from prpy.data.reading import read
 from prpy.linalg.arrays import frozen
 from prpy.messages import counted, listing

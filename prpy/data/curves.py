@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import NotNegative, Numbers, Whole, checks_options
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.support.options import NotNegative, Numbers, Whole, checks_options
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.construct import gendatr
 from prpy.linalg.arrays import require_memory
 

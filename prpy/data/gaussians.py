@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.objects import Objects
-from prpy.algebra.options import checks_options
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.support.options import checks_options
 from prpy.data.construct import prdataset
 from prpy.linalg.arrays import Matrix
 from prpy.linalg.moments import ClassMeans

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
-from prpy.algebra.objects import Objects
-from prpy.algebra.options import Count, NotNegative, Share, checks_options
-from prpy.algebra.seeds import Seed, child_seeds, generator
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.support.options import Count, NotNegative, Share, checks_options
+from prpy.algebra.support.seeds import Seed, child_seeds, generator
 from prpy.data.construct import prdataset
 from prpy.data.gaussians import class_centres, given_covariances
 from prpy.data.sizes import class_sizes, whole_numbers

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import read_table
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.objects import Objects, encode
-from prpy.formats.cells import cleaned
-from prpy.formats.columns import Coded, Column, Table, Wishes, outcome_column
+from prpy.algebra.datasets.convert import read_table
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects, encode
+from prpy.formats.files.cells import cleaned
+from prpy.formats.files.columns import Coded, Column, Table, Wishes, outcome_column
 from prpy.linalg.arrays import Indices, Labels, Vector, frozen
 from prpy.messages import listing
 

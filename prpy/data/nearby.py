@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.objects import Objects
-from prpy.algebra.options import Count, NotNegative, checks_options
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.support.options import Count, NotNegative, checks_options
+from prpy.algebra.support.seeds import Seed, generator
+from prpy.classifiers.neighbours.widths import likeliest_width
 from prpy.data.gaussians import given_covariances
 from prpy.data.sizes import class_sizes
 from prpy.linalg.arrays import Indices, Matrix, require_memory
-from prpy.linalg.neighbours import Neighbours, Search
-from prpy.linalg.widths import likeliest_width
+from prpy.linalg.neighbours.search import Neighbours, Search
 from prpy.messages import counted, listing
 
 __all__ = ["gendatk", "gendatp"]

@@ -8,15 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from prpy.algebra.convert import look_like_targets, table_of_columns
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.objects import Objects, encode
+from prpy.algebra.datasets.convert import look_like_targets, table_of_columns
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects, encode
 from prpy.data.matlab import read_matlab
-from prpy.formats.columns import Coded, Column, Table, Wishes
-from prpy.formats.delimited import as_utf8, read_delimited
-from prpy.formats.replacing import FilePath
-from prpy.formats.spellings import warn_of_odd_words, with_one_spelling
-from prpy.formats.workbooks import read_arff, read_workbook
+from prpy.formats.files.columns import Coded, Column, Table, Wishes
+from prpy.formats.files.delimited import as_utf8, read_delimited
+from prpy.formats.files.replacing import FilePath
+from prpy.formats.files.spellings import warn_of_odd_words, with_one_spelling
+from prpy.formats.files.workbooks import read_arff, read_workbook
 from prpy.linalg.arrays import Indices, Labels, Vector, frozen
 from prpy.messages import listing, warn
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.data.construct import prdataset
 
 __all__ = ["breast", "digits", "golf", "iris", "wine"]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import checks_options
-from prpy.algebra.seeds import Seed
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.support.options import checks_options
+from prpy.algebra.support.seeds import Seed
 from prpy.data.generators import Sampler, generated
 from prpy.linalg.arrays import Matrix
 

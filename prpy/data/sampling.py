@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features, Trail, recoded, side_by_side
-from prpy.algebra.objects import Objects, encode, places_in
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features, Trail, recoded, side_by_side
+from prpy.algebra.datasets.objects import Objects, encode, places_in
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.sizes import class_sizes
 from prpy.linalg.arrays import Indices, Vector
 from prpy.messages import counted, listing

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import Count, checks_options
-from prpy.algebra.seeds import Seed, child_seeds
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.data.generators import generated, normal
 from prpy.data.sizes import whole_numbers
 

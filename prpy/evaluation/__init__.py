@@ -1,1 +1,12 @@
-"""Measures, experiments and their results."""
+"""Measures, experiments and their results. Read in this order:
+
+results    an error with its interval, and a table of them
+curve      errors against a size or a threshold
+measures/  the sinks that score outputs
+crossval   `prcrossval` and `heldout`
+engine/    what all experiments share
+curves     `cleval` and `clevalf`
+bestc      choosing among candidates
+biasvar    bias and variance
+drift      following a stream
+"""

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import as_mapping
-from prpy.algebra.options import Count, checks_options
-from prpy.algebra.seeds import Seed, child_seeds
-from prpy.evaluation.candidates import (
+from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.support.seeds import Seed, child_seeds
+from prpy.evaluation.engine.arguments import (
     Field,
     Folds,
     TestFunction,
@@ -19,10 +19,10 @@ from prpy.evaluation.candidates import (
     measure_name,
     warn_of_leaks,
 )
-from prpy.evaluation.engine import out_of_fold, outputs_by_fold, pooled_outputs, with_priors
-from prpy.evaluation.folds import Partition
+from prpy.evaluation.engine.folds import Partition
+from prpy.evaluation.engine.heldout import out_of_fold, outputs_by_fold, pooled_outputs, with_priors
+from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.results import Comparison, Estimate
-from prpy.evaluation.trials import Trials
 
 __all__ = ["heldout", "prcrossval"]
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from prpy.algebra.frozen import Copyable, read_only
+from prpy.algebra.support.frozen import Copyable, read_only
 from prpy.evaluation.results import figure, position, shortened
-from prpy.formats.tables import Cells, Tabular
+from prpy.formats.display import Cells, Tabular
 from prpy.linalg.arrays import Mask, Matrix
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from prpy.algebra.frozen import Frozen
-from prpy.formats.tables import Cells, Tabular
+from prpy.algebra.support.frozen import Frozen
+from prpy.formats.display import Cells, Tabular
 
 if TYPE_CHECKING:
     import pandas as pd

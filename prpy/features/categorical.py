@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.origin import Origin
 from prpy.algebra.training import training_set
 from prpy.data.gaussians import given_covariances, mean_rows, one_per_class
 from prpy.linalg.arrays import Matrix, require_memory
 from prpy.linalg.distances import squared_distances
+from prpy.linalg.mahalanobis import Whitener, mahalanobis, triangular_whitener
 from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
-from prpy.linalg.whitening import Whitener, mahalanobis, triangular_whitener
 from prpy.messages import warn
 
 __all__ = ["distm", "distmaha"]

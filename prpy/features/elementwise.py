@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.links import Link
-from prpy.algebra.options import Positive
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.routines import fixed
+from prpy.algebra.support.options import Positive
 from prpy.linalg.arrays import Matrix
-from prpy.linalg.norms import normalised_rows
+from prpy.linalg.distances import normalised_rows
 
 __all__ = ["invsigm", "normm", "sigm"]
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Count, Positive
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Count, Positive
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.linalg.arrays import Matrix, by_rows, frozen, require_memory
 from prpy.linalg.proximities import proximities
 from prpy.linalg.spectra import oriented, spectrum

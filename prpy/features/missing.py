@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from prpy.algebra.affine import Columns
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
-from prpy.algebra.indexing import column_positions
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.indexing import column_positions
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Rule
 from prpy.algebra.routines import fixed, trainable
+from prpy.algebra.support.options import Rule
 from prpy.linalg.arrays import Mask, Matrix, Vector
 
 __all__ = ["misval"]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
-from prpy.algebra.options import Count, Numbers
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.routines import fixed
+from prpy.algebra.support.options import Count, Numbers
 from prpy.linalg.arrays import Matrix, by_rows
 from prpy.messages import counted
 

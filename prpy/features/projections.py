@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from prpy.algebra.affine import Affine
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.options import Count, Rule
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink, trainable
+from prpy.algebra.support.options import Count, Rule
 from prpy.algebra.training import training_set
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.moments import ClassMeans

@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Positive
 from prpy.algebra.routines import trainable
-from prpy.algebra.seeds import Seed, generator
+from prpy.algebra.support.options import Positive
+from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.sampling import drawn_rows
 from prpy.features.proximity import Proxm, kernel_shorthand, proxm
 from prpy.linalg.arrays import Indices, require_memory
 from prpy.linalg.distances import squared_distances
-from prpy.linalg.prototypes import k_centres, seek_modes
+from prpy.linalg.kcentres import k_centres, seek_modes
 from prpy.messages import counted
 
 __all__ = ["kernelm"]

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
-from prpy.algebra.frozen import lazy
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained, Untrained
-from prpy.algebra.options import Numbers, Positive, Rule
 from prpy.algebra.routines import trainable
+from prpy.algebra.support.frozen import lazy
+from prpy.algebra.support.options import Numbers, Positive, Rule
 from prpy.features.distances import columns_for
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.proximities import KINDS, Evaluator

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from prpy.algebra.affine import Affine
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.linalg.arrays import Matrix, Vector

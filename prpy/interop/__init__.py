@@ -1,1 +1,1 @@
-"""scikit-learn, and saved files."""
+"""The ways in and out: scikit-learn, Dask and saved files, a folder each."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.distances import SquaredDistances
-from prpy.linalg.exp import exp
 from prpy.linalg.jit import kernel
-from prpy.linalg.kdtree import spatial_order
+from prpy.linalg.neighbours.kdtree import spatial_order
+from prpy.linalg.scores import exp
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
 Result = TypeVar("Result")

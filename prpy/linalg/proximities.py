@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
-from prpy.linalg.distances import PowerSums, SquaredDistances, typical_row
-from prpy.linalg.exp import exp
+from prpy.linalg.distances import PowerSums, SquaredDistances, normalised_rows, typical_row
 from prpy.linalg.jit import kernel
-from prpy.linalg.norms import normalised_rows
 from prpy.linalg.products import product
-from prpy.linalg.scores import sigmoid
+from prpy.linalg.scores import exp, sigmoid
 from prpy.linalg.threads import TILE_CELLS, in_threads, tiles
 
 KINDS = {

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping, Trained, as_mapping
-from prpy.algebra.options import Positive, checks_options
 from prpy.algebra.routines import sink
-from prpy.evaluation.measures import testc
+from prpy.algebra.support.options import Positive, checks_options
+from prpy.evaluation.measures.errors import testc
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.plotting.canvas import (
     Note,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.features import Features
+from prpy.algebra.datasets.features import Features
 from prpy.linalg.arrays import Labels, Matrix
 from prpy.messages import counted
 from prpy.plotting.styles import literal

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink
-from prpy.evaluation.confusion import Confusion, Confusions, confmat
+from prpy.evaluation.measures.confusion import Confusion, Confusions, confmat
 from prpy.plotting.canvas import chart_axes, grid_shape, panels
 from prpy.plotting.styles import literal
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.links import Link
 from prpy.algebra.decisions import winners
-from prpy.algebra.links import Link
 from prpy.algebra.mapping import Mapping
-from prpy.algebra.options import Count
 from prpy.algebra.routines import sink
+from prpy.algebra.support.options import Count
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.plotting.canvas import (
     Kind,

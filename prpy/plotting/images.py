@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from prpy.algebra.affine import Affine
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping
-from prpy.algebra.options import Count
 from prpy.algebra.routines import sink
+from prpy.algebra.support.options import Count
 from prpy.linalg.arrays import Indices, Matrix
 from prpy.messages import counted
 from prpy.plotting.canvas import chart_axes

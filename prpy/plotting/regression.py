@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Mapping
-from prpy.algebra.options import Positive
 from prpy.algebra.routines import sink
+from prpy.algebra.support.options import Positive
 from prpy.algebra.training import with_targets
 from prpy.plotting.canvas import Note, drawn, leave, name_axes, space_axes, take_in
 from prpy.plotting.legends import add_legend

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import is_mapping
-from prpy.algebra.options import Count, is_blank
 from prpy.algebra.routines import sink
+from prpy.algebra.support.options import Count, is_blank
 from prpy.linalg.arrays import Indices, Vector
 from prpy.plotting.canvas import (
     Note,

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained, as_mapping
-from prpy.evaluation.measures import testc
-from prpy.evaluation.regression import testr
-from prpy.formats.markup import block, literal
+from prpy.evaluation.measures.errors import testc
+from prpy.evaluation.measures.regression import testr
+from prpy.formats.display import block, literal
 from prpy.messages import collected_warnings
 from prpy.plotting import styles
 from prpy.plotting.boundaries import plane_data, plotc

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import numpy as np
 
 from prpy.algebra.compose import Composite, TrainedStack
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import places_in
 from prpy.algebra.decisions import winners
-from prpy.algebra.features import Features
 from prpy.algebra.mapping import Mapping, Trained, bracketed
-from prpy.algebra.objects import places_in
-from prpy.algebra.options import Rule
+from prpy.algebra.support.options import Rule
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.messages import counted
 from prpy.plotting.canvas import Kind, current_axes, drawn, name_axes, space_axes

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prpy.algebra.mapping import Mapping
-from prpy.algebra.options import Count
 from prpy.algebra.routines import sink
-from prpy.classifiers.tree_text import TreeNode
-from prpy.classifiers.trees import Tree
+from prpy.algebra.support.options import Count
+from prpy.classifiers.trees.text import TreeNode
+from prpy.classifiers.trees.tree import Tree
 from prpy.clustering.hierarchy import Dendrogram
 from prpy.plotting.canvas import chart_axes
 from prpy.plotting.styles import NEUTRAL, colour, ink, literal

@@ -5,15 +5,15 @@ from typing import cast
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.frozen import lazy
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import NotNegative, Positive
 from prpy.algebra.routines import Routine, trainable
+from prpy.algebra.support.frozen import lazy
+from prpy.algebra.support.options import NotNegative, Positive
+from prpy.classifiers.svm.solver import on_all_rows, solve_c
 from prpy.features.proximity import Kind, Proxm, feature_factors, kernel_shorthand, letter, proxm
 from prpy.linalg.arrays import Matrix, Vector, frozen, is_finite, require_memory
 from prpy.linalg.proximities import Kernel, KernelSums, proximities
-from prpy.linalg.svm import on_all_rows, solve_c
 from prpy.messages import warn
 from prpy.regression.linear import LinearFit, penalised_plane, targets_of
 

@@ -6,15 +6,15 @@ from math import comb
 import numpy as np
 
 from prpy.algebra.affine import Affine
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Count, NotNegative
 from prpy.algebra.routines import trainable
+from prpy.algebra.support.options import Count, NotNegative
 from prpy.features.polynomials import polym
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.linalg.ridge import CentredProblem, plane_heights
 from prpy.linalg.threads import checkpoint
 from prpy.messages import counted
+from prpy.regression.ridge import CentredProblem, plane_heights
 
 __all__ = ["lassor", "linearr", "plsr", "ridger"]
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.features import Features
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained
-from prpy.algebra.options import Count, Positive
 from prpy.algebra.routines import trainable
-from prpy.classifiers.neighbours import NeighbourRule, require_neighbours
+from prpy.algebra.support.options import Count, Positive
+from prpy.classifiers.neighbours.knn import NeighbourRule, require_neighbours
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.kernel_sums import NormalKernels, Sums
-from prpy.linalg.neighbours import Metric, Neighbours
+from prpy.linalg.neighbours.search import Metric, Neighbours
 
 __all__ = ["knnr", "ksmoothr"]
 

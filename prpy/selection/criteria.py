@@ -7,19 +7,19 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.deferred import Selected
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Selected
 from prpy.algebra.mapping import Untrained
-from prpy.algebra.seeds import Seed, child_seeds
+from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.algebra.training import training_set
-from prpy.classifiers.neighbours import knnc, testk
-from prpy.evaluation.candidates import Folds, check_folds, error_of, experimental_data, matching_test_set
-from prpy.evaluation.engine import Task, out_of_fold, train_and_apply, with_priors
-from prpy.evaluation.folds import Partition, summarised
-from prpy.evaluation.regression import testr
-from prpy.evaluation.trials import Trials
+from prpy.classifiers.neighbours.knn import knnc, testk
+from prpy.evaluation.engine.arguments import Folds, check_folds, error_of, experimental_data, matching_test_set
+from prpy.evaluation.engine.folds import Partition, summarised
+from prpy.evaluation.engine.heldout import Task, out_of_fold, train_and_apply, with_priors
+from prpy.evaluation.engine.trials import Trials
+from prpy.evaluation.measures.regression import testr
 from prpy.linalg.arrays import Indices, Vector
-from prpy.linalg.neighbours import nearest
+from prpy.linalg.neighbours.search import nearest
 from prpy.regression.linear import linearr
 from prpy.selection.normal import NormalErrors
 from prpy.selection.scatter import SCATTER_CRITERIA, Scatter

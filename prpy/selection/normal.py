@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
+from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Untrained
-from prpy.classifiers.gaussian import ldc, qdc, udc
-from prpy.classifiers.means import nmc
-from prpy.evaluation.folds import Partition
+from prpy.classifiers.gaussian.means import nmc
+from prpy.classifiers.gaussian.normal import ldc, qdc, udc
+from prpy.evaluation.engine.folds import Partition
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
-from prpy.linalg.subsets import blocks_of, normal_errors
 from prpy.linalg.threads import in_threads, tiles
+from prpy.selection.subsets import blocks_of, normal_errors
 
 _MOST_FEATURES = 32  # in a subset; on more, training the classifier itself is as quick
 _MOST_FOLDS = 20

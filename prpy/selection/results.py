@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prpy.algebra.affine import Columns
-from prpy.algebra.frozen import Copyable, read_only
+from prpy.algebra.support.frozen import Copyable, read_only
 from prpy.evaluation.results import figure, shortened
-from prpy.formats.tables import Cells, Tabular
+from prpy.formats.display import Cells, Tabular
 from prpy.linalg.arrays import Labels, Vector
 
 if TYPE_CHECKING:

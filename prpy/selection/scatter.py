@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.frozen import lazy
-from prpy.classifiers.covariances import pooling_weights
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.support.frozen import lazy
+from prpy.classifiers.gaussian.covariances import pooling_weights
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.scatter import residuals
 from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
-from prpy.linalg.subsets import blocks_of, quadratic_forms
 from prpy.linalg.threads import in_threads, tiles
 from prpy.messages import warn
+from prpy.selection.subsets import blocks_of, quadratic_forms
 
 SCATTER_CRITERIA = ("eucl-s", "eucl-m", "maha-s", "maha-m", "in-in")
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from prpy.algebra.calls import Traits
-from prpy.algebra.convert import as_dataset
-from prpy.algebra.dataset import Dataset
-from prpy.algebra.indexing import column_positions
-from prpy.algebra.options import Count, Rule, Whole, checks_options
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.indexing import column_positions
 from prpy.algebra.routines import FixedRoutine, trainable
-from prpy.algebra.seeds import Seed
+from prpy.algebra.support.options import Count, Rule, Whole, checks_options
+from prpy.algebra.support.seeds import Seed
 from prpy.linalg.arrays import Indices
 from prpy.messages import counted, warn
 from prpy.selection import searches

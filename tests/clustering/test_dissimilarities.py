@@ -6,7 +6,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 from prpy import distm, gendatb, hclust, iris, kcentres, modeseek
-from prpy.linalg.prototypes import k_centres
+from prpy.linalg.kcentres import k_centres
 
 ROUTINES = [hclust(k=2), kcentres(2), modeseek(2)]
 

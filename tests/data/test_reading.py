@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from prpy import *
 from prpy.data import reading
-from prpy.formats import delimited
+from prpy.formats.files import delimited
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -13,9 +13,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from prpy import *
-from prpy.algebra.seeds import child_seeds
-from prpy.evaluation import folds as fold_module
-from prpy.evaluation.folds import Partition
+from prpy.algebra.support.seeds import child_seeds
+from prpy.evaluation.engine import folds as fold_module
+from prpy.evaluation.engine.folds import Partition
 
 pytestmark = pytest.mark.filterwarnings("ignore::prpy.PRWarning")
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from prpy import *
 from prpy.algebra.compose import Composite
-from prpy.interop.saving import FORMAT
-from prpy.interop.storable import field_names, record_types, routines
+from prpy.interop.saving.archive import FORMAT
+from prpy.interop.saving.storable import field_names, record_types, routines
 
 HERE = Path(__file__).parent
 

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import prpy
 from prpy import *
-from prpy.algebra.options import REQUIRED
+from prpy.algebra.support.options import REQUIRED
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -187,7 +187,7 @@ def test_folds_and_repeats_run_on_the_cluster(client, tmp_path):
 
 def test_the_results_stay_when_a_worker_is_closed_mid_run(client, monkeypatch):
     """The worker goes between two of fisherc's passes, with the margins that it was keeping."""
-    from prpy.linalg import sigmoid
+    from prpy.classifiers import confidences as sigmoid
 
     step, lost = sigmoid._newton_step, []
 

@@ -20,8 +20,8 @@ from sklearn.svm import SVC
 import prpy
 from prpy import *
 from prpy.algebra.calls import Configurable
-from prpy.interop import saving
-from prpy.interop.storable import field_names, record_types, routines
+from prpy.interop.saving import archive as saving
+from prpy.interop.saving.storable import field_names, record_types, routines
 
 KEPT = sorted(Path(__file__).parent.glob("format-*"))
 
@@ -195,7 +195,7 @@ def test_names_are_unique_and_known_from_the_start():
         for routine in found
         if routine.traits.name is None and routines()[routine.__name__].fn is not routine.fn
     ] == []
-    script = "from prpy.interop.storable import record_types; print(*record_types())"
+    script = "from prpy.interop.saving.storable import record_types; print(*record_types())"
     at_start = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     mappings = {name for name, (kind,) in record_types().items() if issubclass(kind, Mapping)}
     assert mappings <= set(at_start)

@@ -17,9 +17,9 @@ from scipy.special import expit, log_expit, log_softmax
 from threadpoolctl import threadpool_info
 
 from prpy import *
+from prpy.classifiers.confidences import sigmoid_scales
 from prpy.linalg.distances import squared_distances
 from prpy.linalg.scores import log_shares, sigmoid
-from prpy.linalg.sigmoid import sigmoid_scales
 from prpy.linalg.spectra import inverse_root
 from prpy.linalg.threads import Blocks, checkpoint, in_threads
 

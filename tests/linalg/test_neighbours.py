@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from prpy.linalg.neighbours import Search, least_distances, nearest
+from prpy.linalg.neighbours.search import Search, least_distances, nearest
 
 ROUTES = {"_walk": (1500, 3, 5), "_screen": (700, 20, 5), "_sort": (300, 4, 120), "_scan": (150, 7, 4)}
 

@@ -1,0 +1,58 @@
+"""`A + 1`, `A * [1, 10]` and `A > 0` act on a dataset's features."""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from prpy.algebra.datasets.dataset import Dataset
+
+
+def _operation(compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], "Dataset"]:
+    def method(A: "Dataset", other: Any) -> "Dataset":
+        values = np.asarray(other) if getattr(other, "__array_ufunc__", True) is not None else None
+        if values is None or values.dtype.kind not in "biuf":
+            return NotImplemented
+        A.require_numbers("Arithmetic", missing=True)
+        if values.shape not in ((), (1,), A.shape[1:], (1, A.shape[1]), (len(A), 1), A.shape):
+            raise ValueError(
+                f"Arithmetic on a dataset of {len(A)} by {A.shape[1]} needs one number, one for each feature or one "
+                f"for each value, but got shape {values.shape}. To apply a matrix, use A.with_data(+A @ matrix)."
+            )
+        return A.with_data(compute(A.data, values), A.features)
+
+    return method
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda A, other: compare(A.data, np.asarray(other))
+
+
+class Arithmetic:
+    """Sums and products are datasets; comparisons are arrays, for use as an index."""
+
+    __array_priority__ = 100  # array * dataset is a dataset
+    __pandas_priority__ = 5000
+
+    __add__ = __radd__ = _operation(operator.add)
+    __sub__, __rsub__ = _operation(operator.sub), _operation(lambda X, other: other - X)
+    __truediv__, __rtruediv__ = _operation(operator.truediv), _operation(lambda X, other: other / X)
+    __pow__ = _operation(operator.pow)
+    __rmul__ = _times = _operation(operator.mul)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+
+    def __neg__(self) -> "Dataset":
+        return self._times(-1)
+
+    if not TYPE_CHECKING:  # hidden, so that a type checker asks the mapping on the right what the product is
+
+        def __mul__(self, other):
+            if hasattr(type(other), "pipe") and not hasattr(other, "shape"):  # a mapping or a sink, not a DataFrame
+                return other.__rmul__(self)
+            from prpy.algebra.mapping import as_mapping
+
+            product = self._times(other)
+            return as_mapping(other).pipe(self) if product is NotImplemented else product

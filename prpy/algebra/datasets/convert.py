@@ -1,0 +1,181 @@
+"""From arrays, lists and DataFrames to datasets, and back."""
+
+import sys
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Summary
+from prpy.algebra.datasets.features import Features, Trail
+from prpy.algebra.datasets.objects import Objects, decode, encode
+from prpy.formats.files.layout import LABEL, TARGET
+from prpy.formats.files.replacing import FilePath
+from prpy.formats.files.writing import write_frame
+from prpy.linalg.arrays import Labels, Matrix, Vector, float_copy, frozen, require_memory
+from prpy.linalg.moments import Moments
+from prpy.linalg.threads import in_threads, tiles
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BARE = Trail(known=False)
+
+
+def is_data(value: Any) -> bool:
+    """Whether a first argument is the data, and not an option."""
+    return isinstance(value, Dataset | Moments) or getattr(value, "ndim", 0) == 2
+
+
+def is_pandas(value: Any, kind: str = "DataFrame") -> bool:
+    """Whether this is a DataFrame (or a Series), found without importing pandas."""
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind, ()))
+
+
+def is_dask(value: Any) -> bool:
+    """Whether this is a Dask array, DataFrame or Series."""
+    return hasattr(type(value), "__dask_graph__") and hasattr(value, "npartitions")
+
+
+def from_dask(X: Any, labels: Any = None, featlab: Any = None, name: str | None = None) -> Dataset:
+    """A dataset that leaves its rows in their chunks."""
+    from prpy.interop.dask.collections import chunked_dataset
+
+    return chunked_dataset(X, labels, featlab, name)
+
+
+def as_dataset(data: Any, copy: bool = True, features: int | None = None) -> Dataset:
+    """The dataset that `data` stands for. A vector is one feature, or one object if several `features` are expected."""
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, Moments):
+        return Summary(data)
+    if is_dask(data):
+        return from_dask(data)
+    X, columns, known = read_table(data, copy, vector_is_object=features not in (None, 1))
+    return Dataset(X, Objects.unlabelled(len(X)), columns, trail=_BARE, **known)
+
+
+def read_table(data: Any, copy: bool = True, vector_is_object: bool = False) -> tuple[Matrix, Features, dict[str, Any]]:
+    """A float64 matrix, what its columns are, and what else was learned about it on the way."""
+    labels = image = None
+    if type(data) is not np.ndarray:
+        if is_pandas(data, "Series") and vector_is_object:
+            data = data.to_frame().T.infer_objects()
+        if is_pandas(data):
+            labels = (
+                frozen(np.array(list(map(str, data.columns))))
+                if any(isinstance(n, str) for n in data.columns)
+                else None
+            )
+            if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in data.dtypes):
+                return table_of_columns([_series_column(data.iloc[:, f]) for f in range(data.shape[1])], labels)
+        data = _as_array(data)
+    if data.ndim == 0 or data.dtype.kind not in "biufOU":
+        raise TypeError(f"Data must be a table of real numbers or text, with a row for each object, not {data!r:.60}.")
+    if data.ndim == 1:
+        data = data[None] if vector_is_object else data[:, None]
+    elif data.ndim > 2:
+        data, image = data.reshape(len(data), np.prod(data.shape[1:])), data.shape[1:]
+    if data.dtype.kind in "OU":
+        return table_of_columns([_mixed_column(column, f"feature {f}") for f, column in enumerate(data.T)], labels)
+    features = Features(data.shape[1], labels, None, image)
+    if not copy and data.dtype == np.float64 and data.flags.c_contiguous:
+        return data, features, {}
+    X, finite = float_copy(data)
+    return X, features, {"finite": finite}
+
+
+def _as_array(data: Any) -> Any:
+    if hasattr(data, "toarray"):  # sparse
+        require_memory(2 * np.prod(data.shape, dtype=float), "A dense copy of this sparse matrix")
+        return data.toarray()
+    if isinstance(data, np.ma.MaskedArray):
+        return np.ma.filled(data.astype(float), np.nan)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError("The rows of the data differ in length. Give each object a value for each feature.") from None
+    return np.array(data, dtype=object) if array.dtype.kind == "U" else array  # keep numbers beside text as numbers
+
+
+_Column = tuple[Vector, Labels | None]  # values, and the categories that they number
+
+
+def table_of_columns(columns: list[_Column], labels: Labels | None) -> tuple[Matrix, Features, dict[str, Any]]:
+    """As `read_table`, for columns that are numbers already."""
+    categories = tuple(names for _, names in columns)
+    features = Features(len(columns), labels, categories if any(names is not None for names in categories) else None)
+    X = np.empty((len(columns[0][0]), len(columns)))
+
+    def fill(rows: slice) -> None:  # whole columns would each pass through all of X
+        X[rows] = np.array([values[rows] for values, _ in columns]).T
+
+    in_threads(fill, tiles(*X.shape, 1 << 17, least=1024))
+    return X, features, {}
+
+
+def _series_column(series: "pd.Series") -> _Column:
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(dtype=float, na_value=np.nan), None
+    if series.dtype.kind in "mMc":
+        raise TypeError(f"Feature {series.name!r} holds {series.dtype}. Turn it into real numbers, or leave it out.")
+    values = plain_values(series)
+    return _mixed_column(values, f"feature {series.name!r}") if series.dtype == object else _categorical(values)
+
+
+def plain_values(series: "pd.Series") -> Labels:
+    """A Series as an array, with None for pandas' own missing values."""
+    numeric = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
+    return series.to_numpy() if numeric else series.astype(object).to_numpy(na_value=None)
+
+
+def _mixed_column(values: Labels, title: str) -> _Column:
+    try:
+        return values.astype(float), None
+    except (TypeError, ValueError):
+        cells = values.tolist()
+    if any(isinstance(cell, Real) and cell == cell for cell in cells):
+        row = next(i for i, cell in enumerate(cells) if not (cell is None or isinstance(cell, Real)))
+        raise ValueError(
+            f"There are numbers in {title}, but row {row} has {cells[row]!r}. Write a missing value as None."
+        )
+    return _categorical(values)
+
+
+def _categorical(values: Labels) -> _Column:
+    places, categories = encode(values)
+    return np.where(places < 0, np.nan, places), frozen(categories)
+
+
+def look_like_targets(lablist: Labels, count: int) -> bool:
+    """Whether these labels of `count` objects are too many fractions to be classes."""
+    return lablist.dtype.kind == "f" and len(lablist) > min(20, max(2, count // 2))
+
+
+def as_frame(A: Dataset) -> "pd.DataFrame":
+    """The features, then a column `label` or `target`."""
+    import pandas as pd
+
+    frame = pd.DataFrame(A.data, copy=True)
+    for f in A.features.categorical():
+        codes = np.nan_to_num(A.data[:, f], nan=-1).astype(np.intp)
+        frame[f] = pd.Categorical.from_codes(codes, A.features.categories_of(f))
+    frame.columns = pd.Index(A.featlab)
+    if A.targets is not None or len(A.lablist):
+        name, values = ("label", decode(A.nlab, A.lablist)) if A.targets is None else ("target", A.targets.copy())
+        while name in frame.columns:
+            name += "_"
+        frame[name] = values
+    return frame
+
+
+def write_table(A: Dataset, path: FilePath) -> None:
+    """The features, then a column of labels or targets. It is there even if empty, so that the file reads back."""
+    frame = as_frame(A).iloc[:, : A.shape[1]]
+    name, values = (LABEL, A.labels) if A.targets is None else (TARGET, A.targets)
+    frame.insert(A.shape[1], name, values, allow_duplicates=True)
+    if A.targets is None and (void := frame.isna().all(axis=1)).any():  # or it would be skipped as a blank row
+        frame.isetitem(A.shape[1], np.where(void, "?", values.astype(object)))
+    write_frame(frame, path)

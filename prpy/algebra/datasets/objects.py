@@ -1,0 +1,138 @@
+"""What a dataset knows about its rows: classes, priors and targets."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from prpy.algebra.support.frozen import Frozen, lazy
+from prpy.linalg.arrays import Indices, Labels, Vector, frozen
+from prpy.linalg.encoding import number_values
+from prpy.messages import counted, listing, quoted
+
+NO_LABELS: Labels = frozen(np.empty(0, np.int64))
+
+
+class Objects(Frozen):
+    """The rows of a dataset. Mappings pass it on as it is, so `token` tells when two datasets have the same rows."""
+
+    nlab: Indices  # -1 for an unlabelled object
+    lablist: Labels
+    prior: Vector | None
+    targets: Vector | None
+    token: bytes
+
+    def __init__(
+        self, nlab: Indices, lablist: Labels, prior: Vector | None = None, targets: Vector | None = None
+    ) -> None:
+        self.__dict__.update(nlab=frozen(nlab), lablist=frozen(lablist), token=os.urandom(8))
+        self.__dict__["prior"] = None if prior is None else frozen(prior)
+        self.__dict__["targets"] = None if targets is None else frozen(targets)
+
+    @classmethod
+    def unlabelled(cls, count: int, targets: Vector | None = None) -> "Objects":
+        """That many objects without classes."""
+        return cls(np.full(count, -1, np.intp), NO_LABELS, None, targets)
+
+    def __len__(self) -> int:
+        return len(self.nlab)
+
+    @lazy
+    def sizes(self) -> Indices:
+        """The number of objects in each class."""
+        return frozen(np.bincount(self.nlab + 1, minlength=len(self.lablist) + 1)[1:])
+
+    @lazy
+    def labelled(self) -> int:
+        """The number of objects that have a class."""
+        return sum(self.sizes.tolist())
+
+    @lazy
+    def has_empty_classes(self) -> bool:
+        """Whether `lablist` names a class that has no objects."""
+        return 0 in self.sizes.tolist()
+
+    def select(self, rows: Indices | slice) -> "Objects":
+        """Some rows, with all the classes."""
+        return Objects(self.nlab[rows], self.lablist, self.prior, None if self.targets is None else self.targets[rows])
+
+    def with_prior(self, prior: Any) -> "Objects":
+        """The same rows with those priors stored, or with none."""
+        return self._with(prior=checked_prior(prior, self.lablist))
+
+    def with_classes(self, kept: Indices) -> "Objects":
+        """The same rows with only those classes, whose priors are rescaled."""
+        numbers = np.full(len(self.lablist) + 1, -1)
+        numbers[kept] = np.arange(len(kept))
+        prior = None if self.prior is None or len(kept) == 0 else self.prior[kept]
+        if prior is not None and prior.sum() == 0:
+            raise ValueError(
+                f"The classes that are left, {listing(self.lablist[kept])}, all have prior 0. Use setprior."
+            )
+        objects = Objects(
+            numbers[self.nlab], self.lablist[kept], prior if prior is None else prior / prior.sum(), self.targets
+        )
+        return objects._with(token=self.token)
+
+    def without_empty_classes(self) -> "Objects":
+        """The same rows with only the classes that occur."""
+        return self.with_classes(np.flatnonzero(self.sizes)) if self.has_empty_classes else self
+
+
+def checked_prior(prior: Any, lablist: Labels) -> Vector | None:
+    """Priors as a vector in the order of `lablist`, from a sequence or a dict by label."""
+    if prior is None:
+        return None
+    if isinstance(prior, dict):
+        if set(prior) != set(lablist.tolist()):
+            raise ValueError(f"The priors are for {listing(prior)}, but the classes are {listing(lablist)}.")
+        prior = [prior[label] for label in lablist.tolist()]
+    values = np.array(prior, dtype=float).ravel()
+    if len(values) != len(lablist):
+        raise ValueError(f"Give one prior for each of the {counted(len(lablist), 'class')}, not {len(values)}.")
+    if not ((values >= 0).all() and abs(values.sum() - 1) < 1e-6):
+        raise ValueError(f"Priors must be at least 0 and sum to 1, but these are {listing(values)}.")
+    return frozen(values)
+
+
+def encode(values: Any) -> tuple[Indices, Labels]:
+    """Each value's place among the sorted distinct values, and those. None, NaN and '' are missing: place -1."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
+        numbers, firsts = number_values(values)
+        if values.dtype.kind == "i":  # none can be missing, or of another type
+            order = values[firsts].argsort()
+            return order.argsort()[numbers], values[firsts[order]].astype(np.int64)
+        distinct = values[firsts].tolist()
+    else:
+        seen: dict[Any, int] = {}
+        numbers = np.array([seen.setdefault(value, len(seen)) for value in values], np.intp)
+        distinct = [value.item() if isinstance(value, np.generic) else value for value in seen]
+    known = _sorted_labels({value for value in distinct if value is not None and value == value and value != ""})
+    place = {value: j for j, value in enumerate(known)}
+    return np.array([place.get(value, -1) for value in distinct], np.intp)[numbers], np.array(known or NO_LABELS)
+
+
+def _sorted_labels(values: set[Any]) -> list[Any]:
+    types = set(map(type, values))
+    if types == {str} or types <= {int, bool}:
+        return sorted(values)
+    if types <= {int, bool, float}:
+        return sorted(map(int, values) if all(abs(value) < 2**53 and value % 1 == 0 for value in values) else values)
+    examples = {type(value).__name__: value for value in values}
+    found = " and ".join(f"{name} ({quoted(examples[name])})" for name in sorted(examples))
+    raise ValueError(
+        f"Labels and categories must be all text or all numbers, but these are {found}. Convert them with str."
+    )
+
+
+def decode(places: Indices, labels: Labels) -> Labels:
+    """The labels at those places, with None for -1."""
+    if places.size and places.min() < 0:
+        return np.array([*labels.tolist(), None], dtype=object)[places]
+    return labels[places]
+
+
+def places_in(lablist: Labels, labels: Labels) -> Indices:
+    """Where each of `labels` stands in `lablist`, or -1."""
+    place = {label: j for j, label in enumerate(lablist.tolist())}
+    return np.array([place.get(label, -1) for label in labels.tolist()], np.intp)

@@ -1,0 +1,6 @@
+"""What datasets and mappings both stand on. Read in this order:
+
+frozen   immutable objects that remember what they have worked out
+options  checking, comparing and printing a routine's options
+seeds    prpy's own random numbers
+"""

@@ -1,0 +1,167 @@
+"""A routine's options: frozen, checked against the annotations of its function, compared and printed."""
+
+import inspect
+from collections.abc import Callable, Hashable, Sequence
+from functools import wraps
+from numbers import Real
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+
+from prpy.algebra.datasets.convert import is_pandas
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.mapping import Mapping
+from prpy.algebra.support.seeds import as_seed
+from prpy.linalg.arrays import frozen
+from prpy.messages import listing
+
+
+class Rule(NamedTuple):
+    """A condition on an option, for use in `Annotated`."""
+
+    wanted: str
+    holds: Callable[[Any], Any]
+
+
+Count = Annotated[int, Rule("a whole number from 1 up", lambda n: n >= 1)]
+Whole = Annotated[int, Rule("a whole number from 0 up", lambda n: n >= 0)]
+Positive = Annotated[float, Rule("a number above 0", lambda x: 0 < x < np.inf)]
+NotNegative = Annotated[float, Rule("a number from 0 up", lambda x: 0 <= x < np.inf)]
+Share = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
+Numbers = Annotated[Any, Rule("an array of finite numbers", lambda x: np.isfinite(np.asarray(x, dtype=float)).all())]
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+REQUIRED = inspect.Parameter.empty
+_REFUSED = object()
+_SIMPLE = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    NoneType: "None",
+    Dataset: "a dataset",
+}
+
+
+def checks_options(fn: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Give a plain function the habits of a routine: `[]` is the default, and annotated arguments are checked."""
+    signature = inspect.signature(fn)
+
+    @wraps(fn)
+    def checking(*args: Any, **kwargs: Any) -> Any:
+        try:
+            given = signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            raise TypeError(f"{fn.__name__}: {error}. It takes {', '.join(signature.parameters)}.") from None
+        for name, value in given.items():
+            parameter = signature.parameters[name]
+            if parameter.annotation is not Any or is_blank(value):
+                given[name] = checked(fn.__name__, parameter, value)
+        return fn(**given)  # type: ignore[call-arg]
+
+    checking.__dict__["__test__"] = False  # pytest would collect an imported testk
+    return checking
+
+
+def is_blank(value: Any) -> bool:
+    """Whether this is PRTools' placeholder, `[]`."""
+    return type(value) is list and not value
+
+
+def checked(routine: str, parameter: inspect.Parameter, value: Any) -> Any:
+    """The value as the routine will get it: immutable, and of the annotated type."""
+    name, annotation = parameter.name, parameter.annotation
+    if value is parameter.default or (is_blank(value) and parameter.default is not REQUIRED):
+        return parameter.default
+    if name == "seed":
+        return None if value is None else as_seed(value)
+    if isinstance(value, float) and value != value:
+        raise ValueError(
+            f"{routine}: {name} is NaN. To tune an option, let bestc choose: bestc([knnc(k) for k in (1, 3, 9)])."
+        )
+    result = _conformed(annotation, _immutable(value))
+    if result is _REFUSED:
+        raise ValueError(f"{routine}: {name} must be {_wanted(annotation)}, not {shown(value):.80}.")
+    return result
+
+
+def _immutable(value: Any) -> Any:
+    if isinstance(value, list | range) or type(value) is tuple:
+        return tuple(map(_immutable, value))
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray) or is_pandas(value, "Series"):
+        array = np.array(value)
+        return frozen(array) if array.ndim else array.item()
+    return {key: _immutable(item) for key, item in value.items()} if type(value) is dict else value
+
+
+def _conformed(annotation: Any, value: Any) -> Any:
+    if annotation is float:
+        return value if isinstance(value, Real) else _REFUSED
+    if annotation is int:
+        return int(value) if isinstance(value, int | float) and value % 1 == 0 else _REFUSED
+    if annotation is bool:
+        return bool(value) if isinstance(value, int) and value in (0, 1) else _REFUSED
+    if isinstance(annotation, type):  # other classes are not checked: a list may well do for an array
+        ours = annotation in _SIMPLE or issubclass(annotation, Mapping)
+        return value if not ours or isinstance(value, annotation) else _REFUSED
+    kind, parts = get_origin(annotation), get_args(annotation)
+    if kind in (Union, UnionType):
+        return next((result for part in parts if (result := _conformed(part, value)) is not _REFUSED), _REFUSED)
+    if kind is Annotated:
+        result = _conformed(parts[0], value)
+        return result if result is not _REFUSED and all(_obeys(rule, result) for rule in parts[1:]) else _REFUSED
+    if kind is Literal:
+        return value if isinstance(value, str | Real | NoneType) and value in parts else _REFUSED
+    if kind is Sequence:
+        items = value.tolist() if isinstance(value, np.ndarray) else value
+        items = tuple(_conformed(parts[0], item) for item in items) if isinstance(items, list | tuple) else (_REFUSED,)
+        return _REFUSED if any(item is _REFUSED for item in items) else items
+    return _conformed(kind, value) if isinstance(kind, type) else value
+
+
+def _obeys(rule: Any, value: Any) -> bool:
+    try:
+        return not isinstance(rule, Rule) or bool(rule.holds(value))
+    except (TypeError, ValueError):
+        return False
+
+
+def _wanted(annotation: Any) -> str:
+    kind, parts = get_origin(annotation), get_args(annotation)
+    if kind in (Union, UnionType):
+        return " or ".join(map(_wanted, parts))
+    if kind is Annotated:
+        return next((rule.wanted for rule in parts if isinstance(rule, Rule)), None) or _wanted(parts[0])
+    if kind is Literal:
+        return f"one of {listing(parts, most=40)}"
+    if kind is Sequence:
+        return f"a list, each entry {_wanted(parts[0])}"
+    mappings = {"Untrained": "an untrained mapping", "Trained": "a trained mapping"}
+    return _SIMPLE.get(annotation) or mappings.get((kind or annotation).__name__, "a mapping")
+
+
+def key(value: Any) -> Hashable:
+    """What an option is compared by. A list equals the array of the same numbers."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(map(key, value))
+    if isinstance(value, dict):
+        return frozenset((name, key(item)) for name, item in value.items())
+    return value if isinstance(value, Hashable) else id(value)
+
+
+def shown(value: Any) -> str:
+    """An option as it would be typed, but short if it is large."""
+    if isinstance(value, np.ndarray):
+        return shown(value.tolist()) if value.size <= 100 else f"<array of shape {value.shape}>"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(shown, value))}]" if len(value) <= 100 else f"<list of {len(value)}>"
+    if isinstance(value, Dataset):
+        return f"<dataset, {len(value)} by {value.shape[1]}>"
+    return value.expression() if isinstance(value, Mapping) else repr(value)

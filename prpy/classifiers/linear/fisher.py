@@ -1,0 +1,80 @@
+"""Fisher's least-squares classifier, on the features or on their powers."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from prpy.algebra.affine import Affine
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.mapping import Trained, Untrained
+from prpy.algebra.routines import trainable
+from prpy.algebra.support.options import Count
+from prpy.classifiers.confidences import Linear, sigmoid_scaled
+from prpy.features.polynomials import polym
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.least_squares import Solution, solve_by_svd, solve_normal, solve_wide, triangle
+from prpy.linalg.moments import ClassMeans
+from prpy.linalg.products import centred
+
+__all__ = ["fisherc", "polyc"]
+
+_MANY_CLASSES = 12
+
+
+@trainable(role="classifier")
+def fisherc(A: Dataset) -> Linear:
+    """Fisher's linear classifier: for each class, least squares on the target +1 for it and -(c - 1) for the rest.
+
+    Each class's confidence is a fitted sigmoid of its discriminant, so with more than two classes a row does not sum
+    to 1. The sigmoids share one steepness if there are over 12 classes, or under 5 objects per feature. With fewer
+    objects than features it takes the minimum-norm solution. Like any least-squares classifier it can mask a class
+    that lies between others: on `iris()` it has error 0.12 where `ldc` has 0.02.
+
+    Examples
+    --------
+    >>> W = prdataset([[0, 0], [1, 0]], [1, 2]) * fisherc
+    >>> np.array([[0.2, 0], [0.8, 0]]) * W * labeld
+    array([1, 2])
+    """
+    M, c = A.pooled, len(A.lablist)
+    targets = _targets(c)
+    centre, offset = M.centre(M.counts), M.counts @ targets / len(A)
+    weights, rank = _least_squares(A, M, centre, targets - offset)
+    # Scales of their own would decide the label by themselves where the fit nearly interpolates, which makes them
+    # differ wildly, and where classes are many, which puts every discriminant far below zero.
+    return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < 5 * rank or c > _MANY_CLASSES)
+
+
+@lru_cache(4)
+def _targets(c: int) -> Matrix:
+    """A row for each class, and a column for each problem. Two classes need only one."""
+    return frozen((c * np.eye(c) - (c - 1))[:, : 1 if c == 2 else c])
+
+
+def _least_squares(A: Dataset, M: ClassMeans, centre: Vector, targets: Matrix) -> Solution:
+    m, k = A.shape
+    if m <= k:
+        return solve_wide(centred(A.data, centre), targets[A.nlab])
+    solution = solve_normal(M.total(), ((M.means - centre).T * M.counts) @ targets)
+    if solution is not None:
+        return solution
+    R = triangle(np.vstack(A.blocks().collect(partial(_block_triangle, centre, targets))))
+    return solve_by_svd(R[:, :k], R[:, k:], m)
+
+
+def _block_triangle(centre: Vector, targets: Matrix, block: tuple[Matrix, Indices]) -> Matrix:
+    X, nlab = block
+    return triangle(np.hstack([centred(X, centre), targets[nlab]]))
+
+
+@trainable(role="classifier")
+def polyc(A: Dataset, classf: Untrained = fisherc, degree: Count = 1, cross: bool = False) -> Trained:
+    """`polym(degree, cross) * classf`: a classifier on the powers of the features, which has polynomial boundaries.
+
+    Examples
+    --------
+    >>> A = gendatb(seed=1)
+    >>> A * (A * polyc(fisherc, 3)) * testc < A * (A * fisherc) * testc
+    True
+    """
+    return A * (polym(degree, cross) * classf)

@@ -1,0 +1,180 @@
+"""Maximum likelihood for logistic models.
+
+Where the Hessian is cheap this is Newton's method. Where it is not, one Hessian serves for several steps, corrected by
+the changes in the gradient (limited-memory BFGS). Of many objects, a sample gives the start and the first Hessian.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prpy.classifiers.linear.likelihood import Likelihood
+from prpy.linalg.arrays import Matrix, Vector
+from prpy.linalg.cholesky import solve_backward, solve_forward
+from prpy.linalg.jit import kernel
+
+SLIGHT_PENALTY = 1e-3
+
+_MOST_STEPS = 1000
+_MEMORY = 20
+_SHARES = [0.5**halvings for halvings in range(60)]
+_OBJECTS_PER_PARAMETER = 40
+
+
+class Fit(NamedTuple):
+    """Where the search ended."""
+
+    theta: Matrix  # a row for each score, intercept first
+    converged: bool
+
+
+def maximise(likelihood: Likelihood, penalty: float, precision: float = 1e-6) -> Fit:
+    """Minimise the loss plus penalty * |w|**2 / 2, where w is all parameters but the intercepts.
+
+    It ends when a step gains less than `precision` times the loss, or without a penalty less than 1e-4. A logit without
+    a penalty that comes to make no errors has no optimum, and gets the `SLIGHT_PENALTY` from then on.
+    """
+    (scores, n), m = likelihood.shape, likelihood.design.shape[0]
+    least, penalties = max(1000, _OBJECTS_PER_PARAMETER * scores * n), np.full(scores, float(penalty))
+    if m < 4 * least:
+        return _descend(likelihood, penalties, likelihood.guess(), None, precision)
+    sample = likelihood.sample(max(least, m // 8))
+    # The sample's penalty keeps it from being sure of what only a few of its objects say.
+    start = maximise(sample, max(penalty, 0.1 * m / sample.design.shape[0]), precision=1e-4).theta
+    return _descend(likelihood, penalties, start, _Compass(sample, start, penalties), precision)
+
+
+def _descend(
+    likelihood: Likelihood, penalties: Vector, theta: Matrix, compass: "_Compass | None", precision: float
+) -> Fit:
+    def evaluate(theta: Matrix) -> tuple[float, Vector, Vector]:
+        loss, errors, gradient = likelihood.terms(theta)
+        return loss + _add_penalty(theta, penalties, gradient), errors, gradient
+
+    period, all_penalised = _period(likelihood), penalties.all()
+    due, change, share = max(period, 12) if compass else 0, np.inf, 1.0
+    loss, errors, gradient = evaluate(theta)
+    for count in range(_MOST_STEPS):
+        if not all_penalised and _penalise_separated(errors, penalties):
+            (loss, errors, gradient), all_penalised, change, due = evaluate(theta), penalties.all(), np.inf, 0
+        if compass is None or count >= due:
+            compass, due = _Compass(likelihood, theta, penalties), count + period
+        step, gain = compass.step(gradient, share)
+        tolerance = max(precision * loss, 1e-9 if all_penalised else 1e-4)
+        if gain <= tolerance and change <= (tolerance if period == 1 else 30 * tolerance):
+            return Fit(theta + step, True)
+        for share in _SHARES:
+            moved = theta + share * step
+            new_loss, errors, gradient = evaluate(moved)
+            if new_loss <= loss * (1 + 1e-13):
+                break
+            due -= min(period // 3 + 1, 10)
+        else:
+            break
+        theta, loss, change = moved, new_loss, loss - new_loss
+    return Fit(theta, False)
+
+
+def _period(likelihood: Likelihood) -> int:
+    """How many steps one Hessian should serve, from rough timings of both in nanoseconds."""
+    (scores, n), m = likelihood.shape, likelihood.design.shape[0]
+    blocks, size = (1, scores * n) if likelihood.coupled else (scores, n)
+    step = 20_000 + m * (n / 2 + scores * (2 + n / 10)) + blocks * size**2 / 4
+    hessian = scores * (2000 + m * n / 2) + blocks * size**2 * (m / 40 + size / 40)
+    return max(1, int(hessian / step * (3 if likelihood.softmax else 1)))
+
+
+class _Compass:
+    """A Hessian, and the steps that have been taken since it was worked out."""
+
+    def __init__(self, likelihood: Likelihood, theta: Matrix, penalties: Vector) -> None:
+        blocks = likelihood.curvature(theta)
+        _stiffen(blocks, theta.shape[1], penalties)
+        self.factors = np.ascontiguousarray(np.linalg.cholesky(blocks, upper=True))
+        self.shape, self.taken = theta.shape, 0
+        self.history = np.empty((2, _MEMORY, theta.size))
+
+    def step(self, gradient: Vector, last_share: float) -> tuple[Matrix, float]:
+        """The step to the minimum of the quadratic model, and its gain. `last_share` of the one before was taken."""
+        step = gradient.copy()
+        gain = _quasi_newton(self.factors, self.history, self.taken, last_share, step)
+        self.taken += 1
+        return step.reshape(self.shape), gain
+
+
+@kernel
+def _penalise_separated(errors: Vector, penalties: Vector) -> bool:
+    changed = False
+    for j in range(len(errors)):
+        if errors[j] == 0 and penalties[j] == 0:
+            penalties[j], changed = SLIGHT_PENALTY, True
+    return changed
+
+
+@kernel
+def _add_penalty(theta: Matrix, penalties: Vector, gradient: Vector) -> float:
+    total = 0.0
+    for j in range(theta.shape[0]):
+        for f in range(1, theta.shape[1]):
+            total += penalties[j] * theta[j, f] * theta[j, f]
+            gradient[j * theta.shape[1] + f] += penalties[j] * theta[j, f]
+    return total / 2
+
+
+@kernel
+def _stiffen(blocks: Matrix, n: int, penalties: Vector) -> None:
+    """Add the penalty's curvature, and just enough more that the inverse acts as a pseudo-inverse."""
+    for block in range(len(blocks)):
+        H, trace = blocks[block], 0.0
+        for f in range(len(H)):
+            trace += H[f, f]
+        for f in range(len(H)):
+            H[f, f] += 1e-13 * trace + 1e-12 + (penalties[block + f // n] if f % n else 0.0)
+
+
+@kernel(reorder=True, borrow=True, inner=True)
+def _dot(a: Vector, b: Vector) -> float:
+    total = 0.0
+    for f in range(len(a)):
+        total += a[f] * b[f]
+    return total
+
+
+@kernel(borrow=True, inner=True)
+def _add_times(out: Vector, factor: float, a: Vector) -> None:
+    for f in range(len(a)):
+        out[f] += factor * a[f]
+
+
+@kernel
+def _quasi_newton(factors: Matrix, history: Matrix, taken: int, last_share: float, x: Vector) -> float:
+    """Turn the gradient x into a step, by the two loops of limited-memory BFGS (Nocedal 1980), and return its gain.
+
+    It works in the coordinates that make the Hessian the identity. `history` holds the steps and the changes in the
+    gradient that they caused, in turn; the slot of a step whose outcome is not yet known holds minus its gradient.
+    """
+    moves, changes, size = history[0], history[1], factors.shape[1]
+    for block in range(len(factors)):
+        solve_forward(factors[block], x[block * size : (block + 1) * size])
+    now, last, oldest = taken % _MEMORY, (taken - 1) % _MEMORY, max(0, taken - _MEMORY + 1)
+    for f in range(len(x)):
+        if taken:
+            moves[last, f], changes[last, f] = moves[last, f] * last_share, changes[last, f] + x[f]
+        moves[now, f] = changes[now, f] = -x[f]
+    step, shares, weights = moves[now], np.empty(_MEMORY), np.empty(_MEMORY)
+    for age in range(taken - 1, oldest - 1, -1):
+        t = age % _MEMORY
+        curvature = _dot(moves[t], changes[t])
+        weights[t] = 1 / curvature if curvature > 1e-200 else 0.0
+        shares[t] = weights[t] * _dot(moves[t], step)
+        _add_times(step, -shares[t], changes[t])
+    if taken and weights[last]:  # scale to the curvature that the last step met
+        _add_times(step, 1 / (weights[last] * _dot(changes[last], changes[last])) - 1, step)
+    for age in range(oldest, taken):
+        t = age % _MEMORY
+        _add_times(step, shares[t] - weights[t] * _dot(changes[t], step), moves[t])
+    for f in range(len(x)):
+        x[f] = step[f]
+    for block in range(len(factors)):
+        solve_backward(factors[block], x[block * size : (block + 1) * size])
+    return _dot(changes[now], step) / 2

@@ -1,0 +1,8 @@
+"""Methods that keep the training objects, and consult the near ones. Read in this order:
+
+knn      `knnc` and `testk`
+votes    counting the neighbours' votes, and choosing k
+parzen   `parzenc`, `parzendc` and `parzenm`
+widths   choosing the width of their kernel
+density  `knnm`
+"""

@@ -1,0 +1,76 @@
+"""The width of a Parzen kernel, by leave-one-out likelihood."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
+from prpy.linalg.distances import typical_row
+from prpy.linalg.kernel_sums import NormalKernels, Sums
+from prpy.linalg.neighbours.search import probe_rows
+from prpy.linalg.scores import log_sums
+
+_MOST_PAIRS = 100_000_000
+_FEWEST_PROBES = 2000
+
+
+def likeliest_width(X: Matrix) -> float:
+    """The width that maximises the leave-one-out likelihood of X, whose rows must not be all alike."""
+    kernels, probes, features = NormalKernels(X, skips_copies=True), _probes(len(X)), X.shape[1]
+
+    def likelihoods(widths: Vector) -> Vector:
+        logs = kernels.collect(lambda _, sums: sums.logs().mean(axis=2).sum(axis=1), widths, probes)
+        return sum(logs) / len(probes) - features * np.log(widths)
+
+    # At a maximum, features * h**2 is a mean of weighted means of squared distances, so it lies between these.
+    least = sum(kernels.collect(lambda _, sums: (sums.nearest / len(probes)).sum(), np.empty(0), probes))
+    most = (np.ptp(X, axis=0) ** 2).sum()
+    return _maximum(likelihoods, math.sqrt(least / features), math.sqrt(most / features))
+
+
+def most_telling_width(X: Matrix, nlab: Indices, log_weights: Vector) -> float:
+    """The width that maximises the leave-one-out posteriors of the true classes, given the weights of their kernels.
+
+    An object alone in its class or of weight 0 has posterior 0 at any width, and one far outlier would set the width
+    by itself. Neither is asked.
+    """
+    kernels, ordinary = NormalKernels(X, nlab, len(log_weights)), _ordinary(X)
+    deviation = float((X[ordinary] - X[ordinary][0]).std(axis=0, ddof=1).max()) or 1.0
+    asked = np.flatnonzero(ordinary & ((np.bincount(nlab) > 1) & (log_weights > -np.inf))[nlab])
+    if len(asked) == 0:
+        return deviation
+    probes = asked[_probes(len(asked))]
+
+    def log_posteriors(rows: Indices, sums: Sums) -> Vector:
+        logs = sums.logs() + log_weights
+        totals = log_sums(logs.reshape(-1, len(log_weights))).reshape(logs.shape[:2])
+        return (logs[:, np.arange(len(rows)), nlab[rows]] - totals).sum(axis=1)
+
+    return _maximum(
+        lambda h: np.sum(kernels.collect(log_posteriors, h, probes), axis=0), deviation / 1000, deviation * 10
+    )
+
+
+def _probes(count: int) -> Indices:
+    """The objects whose likelihood is counted: all of them up to 10,000, then a sample that keeps the time linear."""
+    return probe_rows(count, max(_MOST_PAIRS // count, _FEWEST_PROBES))
+
+
+def _ordinary(X: Matrix) -> Mask:
+    """The objects that lie within 100 times the distance from the middle that holds nine in ten of them."""
+    reach = abs(X - typical_row(X)).max(axis=1)
+    usual = np.sort(reach)[max(1, 9 * (len(X) - 1) // 10)]
+    return reach <= (100 * usual or np.inf)
+
+
+def _maximum(criterion: Callable[[Vector], Vector], low: float, high: float) -> float:
+    """The best width from low to high: on a grid of log h, in one pass over the data, and then by Brent's method."""
+    from scipy.optimize import minimize_scalar
+
+    grid = np.linspace(math.log(low), math.log(high), min(max(3, round(4 * math.log10(high / low)) + 1), 64))
+    values = criterion(np.exp(grid))
+    best = int(np.argmax(values))
+    bounds = np.sort(grid[[max(best - 1, 0), min(best + 1, len(grid) - 1)]])
+    found = minimize_scalar(lambda t: -criterion(np.exp([t]))[0], bounds=bounds, options={"xatol": 3e-4})
+    return math.exp(found.x if -found.fun > values[best] else grid[best])

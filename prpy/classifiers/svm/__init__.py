@@ -1,0 +1,9 @@
+"""Support vector classifiers. Read in this order:
+
+svc       `svc`, `nusvc` and `libsvc`
+machines  what training gives
+radial    `pksvc` and `rbsvc`, which choose their kernel's width
+pairwise  many classes from a machine for each pair
+solver    problems of any size, cut into working sets
+smo       sequential minimal optimisation of one working set
+"""

@@ -1,0 +1,13 @@
+"""Decision trees and forests, from one grower. Read in this order:
+
+tree        `treec`, `dtc` and the textbook presets
+nodes       a tree as flat arrays, and the way of objects down it
+text        a tree in words
+pruning     cutting a grown tree back
+forest      `randomforestc`
+growth      the grower's memory and outer loop
+branching   its inner loop, which splits one node after another
+ranks       each feature's objects in sorted order
+splits      the best split on a numeric feature
+categories  the best split on a categorical one
+"""

@@ -1,0 +1,268 @@
+"""The tree grower's inner loop, which splits one node after another.
+
+A node's objects are one run of `members`, whose entries hold a row and, in their upper half, how often it was drawn.
+For an exact tree each feature is sorted once, and a split divides every feature's run so that it stays sorted. A forest
+looks at few features in each node, so it keeps only `members`, and counts in bins.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prpy.classifiers.trees.categories import search_categories
+from prpy.classifiers.trees.nodes import Counts, Nodes, category_branch
+from prpy.classifiers.trees.ranks import ROW
+from prpy.classifiers.trees.splits import (
+    GINI,
+    TIE,
+    Desk,
+    Problem,
+    midpoint,
+    rows_beside,
+    search_bins,
+    search_sorted,
+    weight_of,
+)
+from prpy.linalg.arrays import Indices, Matrix
+from prpy.linalg.jit import kernel
+
+GAIN, INFORMATION, THRESHOLD = range(3)  # what is noted of each feature's best split
+NODES, ROUTES, PENDING, RANDOM = range(4)  # the grower's state
+_WORK = 1 << 24  # the values to look at before returning to Python, which must see Ctrl-C
+
+
+class Grown(NamedTuple):
+    """A tree in arrays."""
+
+    nodes: Nodes
+    routes: Indices
+    counts: Counts
+    candidates: Matrix  # (nodes that split, features, 3); a forest keeps none
+
+
+class Workshop(NamedTuple):
+    """What the grower needs from one node to the next."""
+
+    state: Indices
+    pending: Indices  # a stack of nodes to split: each one's number, the start and end of its run, and its depth
+    members: Indices
+    entries: Indices  # (features, objects), for an exact tree
+    features: Indices  # in the order in which they were drawn
+    sides: NDArray[np.int32]  # the branch that each row takes
+    bounds: Indices  # where each branch's run begins
+    spare: Indices
+    gaps: Indices  # for a split by rank: the rows on either side of it
+
+
+@kernel(borrow=True)
+def split_nodes(P: Problem, desk: Desk, shop: Workshop, tree: Grown) -> bool:
+    """Split nodes for a while, or until the arrays are full. Tell whether the tree is finished."""
+    state, work = shop.state, 0
+    if state[NODES] == 0:
+        _plant(P, shop, tree)
+    while state[PENDING] and work < _WORK:
+        if max(state[NODES], state[ROUTES]) + len(desk.present) > len(tree.nodes):
+            break
+        state[PENDING] -= 1
+        task = shop.pending[state[PENDING]]
+        node, start, end, depth = task[0], task[1], task[2], task[3]
+        members = shop.members[start:end]
+        c = _focus(P, desk, tree.counts[node], members)
+        branches = _decide(P, desk, shop, tree, node, start, end, c)
+        if branches:
+            _send(P, desk, shop, tree, node, members, branches)
+            if _add_children(P, shop, tree, node, start, depth + 1, branches):
+                _divide_runs(P, shop, start, end, branches)
+        work += (end - start + 8 * c) * P.nfeat * (c * c if len(desk.present) > 2 else 1)  # grouping categories is slow
+    if state[PENDING]:
+        return False
+    for node in range(state[NODES] if len(P.ranks) else 0):  # all at once, so that the reads from memory overlap
+        split = tree.nodes[node]
+        if split.feature >= 0 and split.routes == 0:
+            split.threshold = midpoint(P.X[shop.gaps[node, 0], split.feature], P.X[shop.gaps[node, 1], split.feature])
+    return True
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _draw(state: Indices, n: int) -> int:
+    """A random number below n, from the upper bits of a linear congruential generator."""
+    state[RANDOM] = state[RANDOM] * 6364136223846793005 + 1442695040888963407
+    return (state[RANDOM] >> 32 & ROW) * n >> 32
+
+
+@kernel(paste=True)
+def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
+    """Make the root, of all objects or for a forest of a bootstrap sample."""
+    m, copies = len(P.nlab), shop.spare
+    for row in range(m):
+        copies[row] = 0
+    for row in range(m):
+        copies[_draw(shop.state, m) if len(P.ranks) else row] += 1
+    for j in range(len(P.weights)):
+        tree.counts[0, j] = 0
+    n = 0
+    for row in range(m):
+        shop.members[n] = copies[row] << 32 | row
+        n += copies[row] > 0
+        tree.counts[0, P.nlab[row]] += copies[row]
+    for f in range(len(shop.features)):
+        shop.features[f] = f
+    shop.bounds[0], shop.bounds[1] = 0, n
+    _add_children(P, shop, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
+    """Lay out a node on the desk, and return its number of classes."""
+    c, numbers = 0, desk.left
+    for j in range(len(counts)):
+        numbers[j], desk.totals[c], desk.weights[c] = c, counts[j], P.weights[j]
+        c += counts[j] > 0
+    for i in range(len(members)):
+        row = members[i] & ROW
+        desk.tags[i] = desk.row_tags[row] = numbers[np.uintp(P.nlab[row])]
+    return c
+
+
+@kernel(paste=True)
+def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, start: int, end: int, c: int) -> int:
+    """Give the node its best split, and return the number of branches: 0 if its objects are all alike."""
+    d, features, members = len(shop.features), shop.features, shop.members[start:end]
+    found, routes = tree.candidates[0 if len(P.ranks) else node], tree.routes[shop.state[ROUTES] :]
+    size = weight_of(desk.totals, desk.weights, c)
+    tried, usable, chosen = 0, 0, -1
+    while True:
+        if tried < d and (tried < P.nfeat or usable == 0):
+            other = tried + _draw(shop.state, d - tried) if P.nfeat < d else tried
+            features[tried], features[other] = features[other], features[tried]
+            f = features[tried]
+        elif usable:
+            f = chosen = _choose(found, features[:tried], P.by_ratio)  # search it again, for its details
+        else:
+            return 0
+        if P.categories[f]:
+            gain, information, threshold = search_categories(P, desk, members, f, c, size, routes)
+        elif len(P.ranks):
+            edge = found[f, THRESHOLD] if chosen >= 0 else np.nan
+            gain, information, threshold = search_bins(P, desk, members, f, c, edge)
+        else:
+            gain, information, threshold = search_sorted(P, desk, shop.entries[f, start:end], f, c, size)
+        if chosen >= 0:
+            break
+        found[f, GAIN], found[f, INFORMATION], found[f, THRESHOLD] = gain / size, information / size, threshold
+        tried, usable = tried + 1, usable + (gain > -np.inf)
+    for i in range(tried, len(shop.entries)):
+        found[features[i], GAIN] = -np.inf
+
+    split = tree.nodes[node]
+    split.feature, split.first, split.gain, split.threshold = f, shop.state[NODES], max(gain, 0.0), threshold
+    if P.categories[f]:
+        split.route, split.routes = shop.state[ROUTES], int(threshold)
+        shop.state[ROUTES] += split.routes
+    return split.routes if split.routes and P.impurity != GINI else 2
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
+    """The feature with the best gain, or with the best gain ratio among those that gain at least the mean.
+
+    As in C4.5, the ratio passes over a feature that is like a name, unless there is no other.
+    """
+    total, count = 0.0, 0
+    for f in features:
+        if by_ratio and found[f, GAIN] > -np.inf and found[f, INFORMATION] > 0:
+            total, count = total + found[f, GAIN], count + 1
+    best, chosen = -np.inf, 0
+    for f in features:
+        merit = found[f, GAIN]
+        if count:
+            eligible = merit >= total / count - TIE and found[f, INFORMATION] > 0
+            merit = max(merit, 0.0) / found[f, INFORMATION] if eligible else -np.inf
+        if merit > best + TIE:
+            best, chosen = merit, f
+    return chosen
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _send(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, members: Indices, branches: int) -> None:
+    """Find each member's branch, and count. Those with a missing value follow the largest branch."""
+    split, sizes = tree.nodes[node], shop.bounds[1:]
+    f, threshold, counts = split.feature, split.threshold, tree.counts[split.first :]
+    for b in range(branches):
+        sizes[b] = 0
+        for j in range(counts.shape[1]):
+            counts[b, j] = 0
+    missing, by_rank = 0, len(P.ranks) > 0 and split.routes == 0  # the last search left the ranks on the desk
+    if by_rank:
+        shop.gaps[node, 0], shop.gaps[node, 1] = rows_beside(desk.ranks, members, threshold)
+    for i in range(len(members)):  # a loop of its own, so that the reads from memory overlap
+        desk.values[i] = desk.ranks[i] if by_rank else P.X[members[i] & ROW, f]
+    for i, member in enumerate(members):
+        row, value = member & ROW, desk.values[i]
+        if value != value:
+            shop.spare[missing] = member
+            missing += 1
+            continue
+        side = category_branch(tree.routes, split.route, split.routes, value) if split.routes else value > threshold
+        shop.sides[row] = side
+        sizes[np.uintp(side)] += 1
+        counts[np.uintp(side), np.uintp(P.nlab[row])] += member >> 32
+    largest = 0
+    for b in range(branches):
+        largest = b if sizes[b] > sizes[largest] else largest
+    split.largest = largest
+    for member in shop.spare[:missing]:
+        shop.sides[member & ROW] = largest
+        sizes[largest] += 1
+        counts[largest, P.nlab[member & ROW]] += member >> 32
+    for b in range(branches):
+        shop.bounds[b + 1] += shop.bounds[b]
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: int, depth: int, branches: int) -> bool:
+    """Make a leaf of each branch, and tell whether any of them must be split in its turn."""
+    state, pending = shop.state, shop.state[PENDING]
+    for b in range(branches):
+        child = state[NODES] + b
+        label, most, classes = 0, 0.0, 0
+        for j in range(len(P.weights)):
+            weight = tree.counts[child, j] * P.weights[j]
+            label, most, classes = j if weight > most else label, max(most, weight), classes + (weight > 0)
+        leaf = tree.nodes[child]
+        leaf.feature, leaf.label, leaf.parent, leaf.largest = -1, label, parent, 0
+        leaf.first, leaf.route, leaf.routes, leaf.threshold, leaf.gain = 0, 0, 0, 0.0, 0.0
+        if classes > 1 and depth < P.depth:
+            task = shop.pending[state[PENDING]]
+            task[0], task[1], task[2], task[3] = child, start + shop.bounds[b], start + shop.bounds[b + 1], depth
+            state[PENDING] += 1
+    state[NODES] += branches
+    return state[PENDING] > pending
+
+
+@kernel(paste=True)
+def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int) -> None:
+    for f in range(-1, len(shop.entries)):
+        run = shop.members[start:end] if f < 0 else shop.entries[f, start:end]
+        if f < 0 or (P.categories[f] == 0 and run[0] >> 32 != run[-1] >> 32):  # a constant feature is never read again
+            _divide(run, shop.sides, shop.bounds, shop.spare, branches)
+
+
+@kernel(inline=True, inner=True, borrow=True)
+def _divide(run: Indices, sides: NDArray[np.int32], bounds: Indices, spare: Indices, branches: int) -> None:
+    """Group a run by branch, and keep the order within each."""
+    left = right = 0
+    if branches == 2:
+        for entry in run:  # writing to both sides is cheaper than a jump that cannot be predicted
+            run[np.uintp(left)] = spare[np.uintp(right)] = entry
+            left, right = left + 1 - sides[entry & ROW], right + sides[entry & ROW]
+    else:
+        for entry in run:
+            spare[bounds[sides[entry & ROW]]] = entry
+            bounds[sides[entry & ROW]] += 1
+        for b in range(branches - 1, -1, -1):
+            bounds[b] = bounds[b - 1] if b else 0
+    rest = run[left:]
+    for i in range(len(rest)):
+        rest[i] = spare[i]

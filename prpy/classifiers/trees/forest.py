@@ -1,0 +1,66 @@
+"""Random forests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.mapping import Trained
+from prpy.algebra.routines import trainable
+from prpy.algebra.support.options import Count
+from prpy.algebra.support.seeds import Seed, child_seeds
+from prpy.classifiers.trees.growth import grow_forest, pose
+from prpy.classifiers.trees.nodes import Nodes, gain_shares, vote_shares
+from prpy.classifiers.trees.splits import GINI
+from prpy.classifiers.trees.tree import checked_nfeat
+from prpy.features.categorical import category_counts
+from prpy.linalg.arrays import Indices, Matrix, Vector, require_memory
+
+__all__ = ["randomforestc"]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Trained):
+    """Trees that vote, one after another in the same arrays."""
+
+    nodes: Nodes
+    routes: Indices
+    starts: Indices  # where each tree's nodes and routes begin
+    shape: tuple[int, int]  # the numbers of features and of classes
+
+    def apply(self, X: Matrix) -> Matrix:
+        return vote_shares(X, self.nodes, self.routes, self.starts, self.shape[1])
+
+    @property
+    def importances(self) -> Vector:
+        """Each feature's share of the fall in Gini's index, over all trees."""
+        return gain_shares(self.nodes, self.shape[0])
+
+
+@trainable(role="classifier", raw=True)
+def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: Seed = None) -> Forest:
+    """Breiman's random forest: full Gini trees on bootstrap samples. The outputs are the shares of their votes.
+
+    Categories split into two groups. An object whose value is missing, or new to a node, follows the largest branch.
+    A node compares its features at 31 thresholds each, spread over its own objects, and then refines the best.
+    Priors are ignored. `W.importances` has each feature's share of the fall in impurity.
+
+    Parameters
+    ----------
+    n
+        The number of trees.
+    nfeat
+        The number of features, drawn at random, among which each node chooses (default: the root of their number).
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> W = A * randomforestc(seed=1)
+    >>> A * W * testc, sorted(A.featlab[W.importances > 0.2].tolist())
+    (0.0, ['petal length', 'petal width'])
+    """
+    d, c = A.features.size, len(A.lablist)
+    nfeat = checked_nfeat(nfeat, A, "randomforestc") or round(d**0.5)
+    require_memory(float(n) * (len(A) + 50), f"A forest of {n:,} trees", "Use fewer trees.")
+    problem = pose(A.data, A.nlab, category_counts(A.features), np.ones(c), GINI, nfeat=nfeat, binned=True)
+    return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c))

@@ -1,0 +1,147 @@
+"""Choosing among candidates by cross-validation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.mapping import Mapping, Trained, Untrained
+from prpy.algebra.routines import trainable
+from prpy.algebra.support.options import Rule
+from prpy.algebra.support.seeds import Seed, child_seeds
+from prpy.evaluation.engine.arguments import Field, Folds, check_folds, error_of, experimental_data, measure_name
+from prpy.evaluation.engine.folds import Partition
+from prpy.evaluation.engine.heldout import Failure, Task, pooled_outputs, with_priors
+from prpy.evaluation.engine.trials import Trials
+from prpy.evaluation.measures.errors import testc
+from prpy.evaluation.results import Comparison, Estimate, EstimateTable, shortened
+from prpy.formats.display import Cells
+from prpy.messages import collected_warnings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Ranking", "bestc"]
+
+_DEFAULT_FOLDS = 5
+
+Choices = Annotated[Any, Rule("a list of mappings, such as [knnc(k) for k in (1, 3, 9)]", Field)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(EstimateTable):
+    """The candidates of `bestc`, best first. It unpacks into their errors, and is indexed by position or by name.
+
+    A candidate that failed comes last, with the error NaN and its reason. The winner's error is a little too low,
+    because it was chosen for that: put `bestc` inside `prcrossval` for an honest one.
+
+    Examples
+    --------
+    >>> (iris() * bestc([nmc, ldc], seed=1)).ranking.names
+    ('ldc', 'nmc')
+    """
+
+    names: tuple[str, ...]
+    errors: tuple[Estimate, ...]
+    reasons: tuple[str, ...]  # empty, unless it failed
+    candidates: tuple[Mapping[Any], ...]
+    measure: str = "error"
+
+    @property
+    def estimates(self) -> tuple[Estimate, ...]:  # type: ignore[override]
+        """The errors, as a `Comparison` calls them."""
+        return self.errors
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas table with a row for each candidate."""
+        return Comparison(self.names, self.errors, self.measure).to_frame().assign(reason=self.reasons)
+
+    def cells(self) -> Cells:
+        header, rows = Comparison(self.names, self.errors, self.measure).cells()
+        if not any(self.reasons):
+            return header, rows
+        reasons = [shortened(reason.partition(". ")[0], 100) for reason in self.reasons]
+        rows = [[row[0], "failed", "", why] if why else [*row, ""] for row, why in zip(rows, reasons, strict=True)]
+        return [*header, "reason"], rows
+
+
+@dataclass(frozen=True, eq=False)
+class Best(Trained):
+    """The winner, trained on all the data, and how all the candidates did."""
+
+    winner: Trained
+    ranking: Ranking
+
+    def transform(self, A: Dataset) -> Dataset:
+        return self.winner.map(A)
+
+    def outline(self) -> str:
+        return f"{self.title or 'bestc'} ({self.winner.outline()}, the best of {len(self.ranking)})"
+
+
+@trainable(raw=True)
+def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: Seed = None) -> Best:
+    """Cross-validate the candidates on the same folds, and train the one with the lowest error on all the data.
+
+    Ties go to the lower soft error, and then to the first. `W.winner` is the trained winner and `W.ranking` the
+    table of all, in which a candidate that could not be trained is listed with its reason. First stages that
+    candidates share are trained once for each fold. Inside `prcrossval` this is nested cross-validation.
+
+    Parameters
+    ----------
+    candidates
+        A list of untrained classifiers, or of regressors.
+
+    Examples
+    --------
+    >>> gendatb(seed=1) * bestc([ldc, polyc(ldc, 3), pcam(1) * ldc], seed=1)
+    trained bestc (polyc(classf=ldc, degree=3) [2 -> 2], the best of 3)
+    """
+    field = Field(candidates)
+    data = experimental_data(A, field.candidates, "bestc", strict=not any(U.raw for U in field.candidates))
+    if folds != _DEFAULT_FOLDS:
+        check_folds(folds, data, "bestc")
+    partition = Partition(with_priors(data), folds, child_seeds(seed, 1)[0])
+    # The losers' warnings are of no interest, and the winner gives its own when it is trained.
+    with collected_warnings(), Trials("bestc", "fold", data, partition.count, len(field.names)) as trials:
+        [outputs] = pooled_outputs(trials, Task(field.candidates, scored=True, lenient=True), [partition])
+    ranking = _ranked(field, outputs, measure_name(None, data))
+    if ranking.reasons[0]:
+        raise ValueError(f"bestc could train none of its candidates. {ranking.names[0]}: {ranking.reasons[0]}")
+    winner: Any = ranking.candidates[0]
+    return Best(winner.fit(A) if isinstance(winner, Untrained) else winner, ranking)
+
+
+def _ranked(field: Field, outputs: Sequence[Any], measure: str) -> Ranking:
+    errors, reasons = zip(*map(_verdict, outputs), strict=True)
+    keys = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)
+    tied = np.flatnonzero(keys <= keys.min() * (1 + 1e-12)).tolist()
+    if len(tied) > 1 and math.isfinite(keys.min()):
+        tied.sort(key=lambda i: _soft_error(outputs[i]))
+    order = tied + [i for i in keys.argsort(kind="stable").tolist() if i not in tied]
+    names, errors, reasons, candidates = zip(
+        *((field.names[i], errors[i], reasons[i], field.candidates[i]) for i in order), strict=True
+    )
+    return Ranking(names, errors, reasons, candidates, measure)
+
+
+def _verdict(D: Dataset | Failure) -> tuple[Estimate, str]:
+    """A candidate's error, or why it has none."""
+    if isinstance(D, Failure):
+        return Estimate(math.nan), D.reason
+    if D.members:
+        return Estimate(math.nan), "It ends in a stack. Put a combiner such as meanc after it."
+    try:
+        return error_of(D), ""
+    except ValueError as error:
+        return Estimate(math.nan), str(error)
+
+
+def _soft_error(D: Dataset) -> float:
+    try:
+        return round(testc.fn(D, "soft"), 12)
+    except ValueError:  # predictions and signed scores are no confidences
+        return math.inf

@@ -1,0 +1,173 @@
+"""What the experiments share: reading their arguments, warning of leaks, and scoring."""
+
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Annotated, Any, TypeAlias
+
+from prpy.algebra.compose import Stack, TrainedComposite, chain, stacked
+from prpy.algebra.datasets.convert import as_dataset, is_data
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import DataNeeded
+from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.mapping import Mapping, Sink, Trained, as_mapping
+from prpy.algebra.origin import Origin
+from prpy.algebra.support.options import Rule
+from prpy.algebra.training import with_targets
+from prpy.evaluation.engine.heldout import Candidates, Task, with_priors
+from prpy.evaluation.engine.trials import blame
+from prpy.evaluation.measures.errors import testc
+from prpy.evaluation.measures.regression import testr
+from prpy.evaluation.results import Estimate
+from prpy.messages import counted, warn
+
+Folds = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
+TestFunction: TypeAlias = Annotated[Any, Rule("a function of the outputs, such as testd or testc('auc')", callable)]
+
+
+class Field:
+    """One mapping or a list of them, with the names under which their results are shown."""
+
+    def __init__(self, given: Any) -> None:
+        if is_data(given):
+            raise TypeError("An experiment takes the data first and then the mappings: prcrossval(A, [nmc, ldc]).")
+        self.listed = isinstance(given, list | tuple | Stack) and getattr(given, "sizes", None) is None
+        stack: Any = as_mapping(given) if self.listed else stacked([given])
+        self.candidates: Candidates = stack.members
+        self.names: list[str] = stack.names
+
+    def task(self, testfun: Any = None) -> Task:
+        """For outputs that `testfun` will read."""
+        return Task(self.candidates, scored=testfun is None)
+
+    def by_name(self, outputs: Sequence[Dataset]) -> dict[str, Dataset]:
+        """An output for each candidate, or for each of its members if it ends in a stack."""
+        named: dict[str, Dataset] = {}
+        for name, D in zip(self.names, outputs, strict=True):
+            prefix = f"{name}: " * self.listed
+            named |= {prefix + member: output for member, output in D.members.items()} or {name: D}
+        return named
+
+    def is_single(self, names: Sequence[str]) -> bool:
+        """Whether the results under those names are shown as one, not as a table."""
+        return not self.listed and list(names) == self.names
+
+    def scores(self, outputs: Sequence[Dataset], testfun: Callable[[Dataset], Any] | None) -> dict[str, Any]:
+        """`testfun`, or else the error, of each output by its name."""
+        scores = {}
+        for name, D in self.by_name(outputs).items():
+            try:
+                scores[name] = (testfun or error_of)(D)
+            except Exception as error:
+                blame(error, f"Scoring {name}")
+                raise
+        return scores
+
+
+def is_regression(D: Dataset) -> bool:
+    """Whether these outputs are to be compared with targets."""
+    return D.features.role == "regressor" or (D.targets is not None and not D.objects.labelled)
+
+
+def error_of(D: Dataset) -> Estimate:
+    """`testr` of a regressor's output, and `testc` of any other."""
+    return (testr if is_regression(D) else testc).fn(D)
+
+
+def as_estimate(value: Any, who: str) -> Estimate:
+    """What a user's `testfun` gave, which must be a number."""
+    if not isinstance(value, Real):
+        raise TypeError(
+            f"{who} needs a testfun that gives a number, not a {type(value).__name__}. For a table or a curve, "
+            "take the held-out outputs: heldout(A, U, folds) * confmat."
+        )
+    return value if isinstance(value, Estimate) else Estimate(float(value))
+
+
+def measure_name(testfun: Any, A: Dataset) -> str:
+    """What tables and axes call the measure."""
+    if testfun is None:
+        return "error" if A.objects.labelled else "mse"
+    return (
+        repr(testfun)
+        if isinstance(testfun, Sink)
+        else getattr(testfun, "__name__", "<lambda>").replace("<lambda>", "score")
+    )
+
+
+def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = True) -> Dataset:
+    """A without unlabelled objects. If regressors are to learn its numeric labels, those become its targets.
+
+    If `strict`, every candidate must be able to use its values.
+    """
+    A, roles = as_dataset(A), {U.role: U.name for U in candidates}
+    if {"classifier", "regressor"} <= roles.keys():
+        raise ValueError(
+            f"{who} cannot compare the classifier {roles['classifier']} with the regressor {roles['regressor']}. "
+            "To classify with a regressor, put thresholdc after it."
+        )
+    if len(A) < 2:
+        raise ValueError(f"{who} needs objects to train on and to test on, but there are {len(A) or 'no'} objects.")
+    try:
+        _ = A.scores
+    except DataNeeded as error:
+        raise DataNeeded.by(who, error) from None
+    for U in candidates if strict else ():
+        if not U.raw:
+            A.require_numbers(U.name)  # here the row that it names is the user's own
+    if 0 < A.objects.labelled < len(A):
+        warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
+        A = A.without_unlabelled()
+    if A.objects.labelled and A.lablist.dtype.kind in "iuf" and roles.keys() == {"regressor"}:
+        return A.with_objects(Objects.unlabelled(len(A), with_targets(A, who).targets))
+    return A.without_empty_classes()
+
+
+def matching_test_set(test: Any, A: Dataset, who: str) -> Dataset:
+    """A test set, with its columns and categories as they are in A."""
+    if not isinstance(test, Dataset) or len(test) == 0:
+        raise ValueError(f"{who} needs a dataset with labels or targets to test on, not {test!r:.40}.")
+    if test.shape[1] != A.shape[1]:
+        raise ValueError(f"{who} needs the same features in both sets, not {A.shape[1]} and {test.shape[1]}.")
+    return Origin(who, A.features, A.features, None, raw=True).admit(test, who)
+
+
+def experiment_sets(A: Any, test: Any, field: Field, who: str) -> tuple[Any, Any]:
+    """A with its priors stored, and the fixed test set, if there is one."""
+    A = with_priors(experimental_data(A, field.candidates, who))
+    test = None if test is None else matching_test_set(test, A, who)
+    warn_of_leaks(A if test is None else test, field.candidates, who)
+    return A, test
+
+
+def check_folds(folds: int, A: Dataset, who: str) -> None:
+    """Refuse more folds than objects."""
+    if folds > len(A):
+        raise ValueError(
+            f"{who} cannot make {folds:,} folds of {counted(len(A), 'object')}. Ask for {len(A):,} at most, which "
+            "leaves out one object at a time."
+        )
+
+
+def warn_of_leaks(tested: Dataset, candidates: Candidates, who: str) -> None:
+    """Warn if a mapping that the experiment cannot retrain has seen the labels of the objects that it will test on."""
+    taught = [(U, W) for U in candidates for W in _trained_parts(U) if _has_seen(W, tested)]
+    if not (tested.trail.leaked or taught):
+        return
+    U = taught[0][0] if taught else candidates[0]
+    honest = chain(*(stage.learner if isinstance(stage, Trained) else stage for stage in U.stages)).expression()
+    steps = tested.trail.steps if tested.trail.leaked else ()
+    culprit = taught[0][1].name if taught else " * ".join(steps) or "an earlier mapping"
+    warn(
+        f"{who}: {culprit} was trained on the labels of these very objects, so the error will be too low. "
+        f"Let {who} train all stages, on the original data: {who}(A, {' * '.join([*steps, honest])}, ...)."
+    )
+
+
+def _trained_parts(U: Mapping[Any]) -> list[Trained]:
+    if isinstance(U, Trained) and (U.origin or not isinstance(U, TrainedComposite)):
+        return [U]
+    return [stage for part in getattr(U, "parts", ()) for stage in _trained_parts(part)]
+
+
+def _has_seen(W: Trained, A: Dataset) -> bool:
+    return W.origin is not None and W.origin.token == A.objects.token

@@ -1,0 +1,181 @@
+"""Dealing objects to folds, and training sets that add up the other folds' moments."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.support.frozen import lazy
+from prpy.linalg.arrays import Indices, Matrix, frozen
+from prpy.linalg.moments import Moments, Spread
+from prpy.linalg.scatter import class_members
+
+Summary = TypeVar("Summary", bound=Spread)
+
+_MOST_ADDED = 20  # folds
+_FEWEST_CELLS = 1 << 15  # on less data, reading the rows again is quicker than adding
+
+
+class Partition:
+    """A's objects, shuffled and dealt to folds class by class, each class going on where the last one ended.
+
+    With as many folds as objects, fold i is object i. `seeds` has one for each fold, for mappings that are random.
+    """
+
+    def __init__(self, A: Dataset, folds: int, seed: int) -> None:
+        rng, m = np.random.default_rng(seed), len(A)
+        self.data, self.count, self.fold_of = A, min(folds, m), np.arange(m)
+        if self.count < m:
+            order = rng.permutation(m)
+            dealt = order[np.concatenate(class_members(A.nlab[order] + 1, len(A.lablist) + 1))]
+            self.fold_of[dealt] = np.arange(m) % self.count
+        self.seeds: list[int] = rng.integers(1 << 62, size=self.count).tolist()
+
+    def of(self, A: Dataset) -> "Partition":
+        """The same folds, of other features of the same objects."""
+        twin = object.__new__(Partition)
+        twin.data, twin.count, twin.fold_of, twin.seeds = A, self.count, self.fold_of, self.seeds
+        return twin
+
+    @lazy
+    def test_rows(self) -> list[Indices]:
+        """The objects of each fold."""
+        return class_members(self.fold_of, self.count)
+
+    @lazy
+    def places(self) -> Indices:
+        """Where each object stands when the folds are put one after the other."""
+        places = np.empty(len(self.fold_of), np.intp)
+        places[np.concatenate(self.test_rows)] = np.arange(len(places))
+        return places
+
+    @lazy
+    def adds_moments(self) -> bool:
+        """Whether that pays, and a matrix for each class in each fold takes at most twice the memory of the data."""
+        A, (m, k) = self.data, self.data.shape
+        if m * k < _FEWEST_CELLS or self.count > _MOST_ADDED or max(len(A.lablist), 1) * k * max(self.count, 8) > 2 * m:
+            return False
+        return A.objects.labelled in (0, m) and not A.members and not A.features.categories and A.finite
+
+    def training_set(self, fold: int) -> Dataset:
+        """All objects but those of one fold."""
+        rows = (self.fold_of != fold).nonzero()[0]
+        return Fold(self, fold, rows) if self.adds_moments else self.data.take(rows)
+
+    def test_set(self, fold: int) -> Dataset:
+        """The objects of one fold."""
+        return self.data.take(self.test_rows[fold])
+
+    @lazy
+    def _cells(self) -> Dataset:
+        """The data, with each class's share of each fold as a class of its own."""
+        A = self.data
+        cells = np.arange(max(len(A.lablist), 1) * self.count)
+        return A.with_objects(Objects(A.class_numbers() * self.count + self.fold_of, cells))
+
+    def _by_class_and_fold(self, summary: Spread) -> list[Any]:
+        cells, arrays = len(self._cells.lablist), [summary.counts, summary.means, summary.scatters]
+        if len(summary.counts) < cells:
+            places = np.full(cells, -1)
+            places[summary.lablist] = np.arange(len(summary.counts))
+            arrays = [np.concatenate([array, 0 * array[:1]])[places] for array in arrays]
+        return [array.reshape(-1, self.count, *array.shape[1:]) for array in arrays]
+
+    @lazy
+    def moments(self) -> list[Any]:
+        """The counts, means and scatter matrices by class and fold, from one pass over the data."""
+        return self._by_class_and_fold(self._cells.moments)
+
+    @lazy
+    def spread(self) -> list[Any]:
+        """The same with each feature's own scatter only."""
+        return self._by_class_and_fold(self._cells.spread)
+
+
+class Fold(Dataset):
+    """A training set whose rows are copied only if someone asks for them.
+
+    Its summaries add those of the other folds. Taking its own fold from the total would cancel an outlier's digits.
+    """
+
+    summarised = True
+
+    partition: Partition
+    fold: int
+    rows: Indices
+
+    def __init__(self, partition: Partition, fold: int, rows: Indices) -> None:
+        A = partition.data
+        known = {"features": A.features, "link": A.link, "trail": A.trail, "name": A.name, "finite": True}
+        held_out = np.bincount(A.nlab[partition.test_rows[fold]] + 1, minlength=len(A.lablist) + 1)[1:]
+        objects = A.objects.select(rows)._with(sizes=frozen(A.classsizes - held_out))
+        self.__dict__.update(known, objects=objects, partition=partition, fold=fold, rows=rows)
+
+    @lazy
+    def scores(self) -> Matrix:
+        return frozen(self.partition.data.scores.take(self.rows, axis=0))
+
+    def sample(self) -> Dataset:
+        return self.partition.data.take(self.rows[:1]).with_objects(self.objects.select(slice(1)))
+
+    @lazy
+    def moments(self) -> Moments:
+        return self._added(Moments, *self.partition.moments)
+
+    @lazy
+    def spread(self) -> Spread:
+        return self._added(Spread, *self.partition.spread)
+
+    def _added(self, kind: type[Summary], counts: Matrix, means: Matrix, scatters: Matrix) -> Summary:
+        others = 1.0 * (np.arange(self.partition.count) != self.fold)
+        counts = counts * others
+        totals = counts.sum(axis=1)
+        pivots = means[np.arange(len(counts)), counts.argmax(axis=1)]  # so a constant feature stays exactly that
+        offsets = means - pivots[:, None]
+        shifts = np.einsum("jf,jfk->jk", counts, offsets) / np.maximum(totals, 1)[:, None]
+        offsets = (offsets - shifts[:, None]) * np.sqrt(counts)[:, :, None]
+        scatter = offsets.transpose(0, 2, 1) @ offsets if kind is Moments else (offsets**2).sum(axis=1)
+        scatter += (others @ scatters.reshape(*counts.shape, -1)).reshape(scatter.shape)
+        objects = self.partition.data.objects
+        summary = kind(objects.lablist, objects.prior, self.features.labels, totals, totals, pivots + shifts, scatter)
+        return summary if totals.all() else summary.of_classes(totals > 0)
+
+
+class Split:
+    """Some rows of A to train on, and the others or else a fixed set to test on. Each is made on first use."""
+
+    def __init__(self, A: Dataset, drawn: Indices, fixed: Dataset | None) -> None:
+        self.data, self.drawn, self.fixed = A, drawn, fixed
+
+    @lazy
+    def rest(self) -> Indices:
+        """The rows that were not drawn."""
+        return np.flatnonzero(np.bincount(self.drawn, minlength=len(self.data)) == 0)
+
+    @lazy
+    def weights(self) -> Matrix | None:
+        """What each object weighs in `testc` of the rest (row 0) and of those drawn, if both have all the classes."""
+        A, drawn = self.data, np.zeros(len(self.data), bool)
+        drawn[self.drawn] = True
+        sizes = np.bincount(A.class_numbers()[self.drawn], minlength=len(A.lablist))
+        if not (A.objects.labelled and ((sizes > 0) & (sizes < A.classsizes)).all()):
+            return None
+        return np.array([(A.prior / (A.classsizes - sizes))[A.nlab] * ~drawn, (A.prior / sizes)[A.nlab] * drawn])
+
+    @lazy
+    def train(self) -> Dataset:
+        """The training set."""
+        return self.data.take(self.drawn)
+
+    @lazy
+    def test(self) -> Dataset:
+        """The test set."""
+        return self.data.take(self.rest) if self.fixed is None else self.fixed
+
+
+def summarised(A: Dataset) -> Dataset:
+    """A, marked so that its feature subsets take their moments from its own, if its sizes favour that."""
+    m, k = A.shape
+    narrow = k < m and (k <= 128 or k <= min(A.classsizes, default=m))
+    return A._with(summarised=True) if narrow and A.affords_moments and not A.members else A

@@ -1,0 +1,195 @@
+"""Training candidates on one set and applying them to another: the step that every experiment repeats."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from prpy.algebra.compose import Trainer
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Stacked
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.mapping import Mapping, Trained, Untrained
+from prpy.algebra.routines import Routine
+from prpy.algebra.support.seeds import Seed, as_seed, drawing_from
+from prpy.algebra.training import training_set
+from prpy.evaluation.engine.folds import Partition
+from prpy.evaluation.engine.trials import Trials, blame
+from prpy.linalg.arrays import Matrix
+from prpy.linalg.threads import checkpoint
+
+Candidates = Sequence[Mapping[Any]]
+
+_MANY_OBJECTS = 256  # for fewer, finding a quicker form of a classifier takes longer than it saves
+
+
+class Failure(NamedTuple):
+    """Stands for the outputs of a candidate that could not be trained or applied."""
+
+    reason: str
+
+
+class Task(NamedTuple):
+    """What is to be trained and applied in each trial."""
+
+    candidates: Candidates
+    scored: bool = False  # only measures will read the outputs, so each row may be off by a factor
+    lenient: bool = False  # a candidate that raises an error gives a `Failure`
+
+
+class Applier:
+    """Applies trained mappings to one dataset. First stages that they share are applied once."""
+
+    def __init__(self, B: Dataset) -> None:
+        self.data = B
+        self._next: dict[Trained, Applier] = {}
+
+    def map(self, stages: Sequence[Any]) -> Dataset:
+        """The outputs of these stages in a row."""
+        first, *rest = stages
+        if not rest:
+            return first.map(self.data)
+        if first not in self._next:
+            self._next[first] = Applier(first.map(self.data, deferred=True))
+        return self._next[first].map(rest)
+
+
+def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int, place: str) -> list[Any]:
+    """For each candidate, trained on A, its outputs on each of the test sets.
+
+    All candidates draw from the same seed, so what one gives does not depend on the others. A last stage may offer
+    `proportional()`, a quicker mapping whose outputs differ from its own by a factor in each row.
+    """
+    trainer, appliers = Trainer(A), [Applier(B) for B in tests]
+    outputs: list[list[Any]] = []
+    shortcut = task.scored and len(tests[0]) >= _MANY_OBJECTS
+    for U in task.candidates:
+        try:
+            with drawing_from(seed):
+                W = trainer.fit(U)
+                *first, last = (W,) if W.origin else W.stages
+                stages = [*first, last.proportional() if shortcut and hasattr(last, "proportional") else last]
+                outputs.append([applier.map(stages) for applier in appliers])
+        except Exception as error:
+            checkpoint()
+            if not task.lenient:
+                blame(error, U.name, place)
+                raise
+            outputs.append([Failure(str(error) or type(error).__name__)] * len(tests))
+    return outputs
+
+
+def _fold_outputs(task: Task, item: tuple[Partition, int]) -> list[Any]:
+    """Each candidate's outputs on one fold, after training on the others."""
+    partition, fold = item
+    A, B, place = partition.training_set(fold), partition.test_set(fold), f"in fold {fold + 1} of {partition.count}"
+    return [output for (output,) in train_and_apply(task, A, [B], partition.seeds[fold], place)]
+
+
+def outputs_by_fold(trials: Trials, task: Task, partitions: Sequence[Partition]) -> list[list[tuple[Any, ...]]]:
+    """The held-out outputs, by partition, then candidate, then fold."""
+    items = [(partition, fold) for fold in range(partitions[0].count) for partition in partitions]
+    results = trials.run(partial(_fold_outputs, task), items, ahead=len(partitions) * partitions[0].adds_moments)
+    return [list(zip(*results[p :: len(partitions)], strict=True)) for p in range(len(partitions))]
+
+
+def pooled_outputs(trials: Trials, task: Task, partitions: Sequence[Partition]) -> list[list[Any]]:
+    """The held-out outputs of all objects in their own order, by partition and then candidate."""
+    A, candidates, known = partitions[0].data, task.candidates, {}
+    if partitions[0].count == len(A):
+        known = {i: D for i, U in enumerate(candidates) if (D := _closed_form(trials, U, partitions[0])) is not None}
+    others = [U for i, U in enumerate(candidates) if i not in known]
+    by_fold = (
+        outputs_by_fold(trials, task._replace(candidates=others), partitions) if others else [[]] * len(partitions)
+    )
+    results = []
+    for partition, outputs in zip(partitions, by_fold, strict=True):
+        rest = map(partial(_pooled, partition), others, outputs)
+        results.append([known[i] if i in known else next(rest) for i in range(len(candidates))])
+    return results
+
+
+def with_priors(A: Dataset) -> Dataset:
+    """A with its priors stored, so that they hold for every subset."""
+    return A.with_objects(A.objects.with_prior(A.prior)) if A.objects.labelled and A.objects.prior is None else A
+
+
+def out_of_fold(A: Dataset, U: Mapping[Any], folds: int, seed: Seed = None, who: str = "heldout") -> Dataset:
+    """For each object of A, in A's order, the output of U trained on the other folds. Too many folds leave one out."""
+    partition = Partition(with_priors(A), folds, as_seed(seed))
+    with Trials(who, "fold", A, partition.count) as trials:
+        [[D]] = pooled_outputs(trials, Task([U]), [partition])
+    return D.with_objects(A.objects)
+
+
+def _pooled(partition: Partition, U: Mapping[Any], parts: Sequence[Any]) -> Any:
+    """One dataset of the folds' outputs."""
+    first = next((part for part in parts if isinstance(part, Failure)), parts[0])
+    if isinstance(first, Failure):
+        return first
+    if first.members:
+        by_member = zip(*(part.members.values() for part in parts), strict=True)
+        return Stacked(dict(zip(first.members, map(partial(_pooled, partition, U), by_member), strict=True)))
+    if len(widths := {part.features.size for part in parts}) > 1:
+        raise ValueError(
+            f"{U.name} gives from {min(widths)} to {max(widths)} columns in different folds, so its outputs cannot be "
+            "put together. Fix their number, as in pcam(5), or end with a classifier."
+        )
+    link, blocks = _on_one_scale(parts)
+    scores, objects = np.concatenate(blocks).take(partition.places, axis=0), partition.data.objects
+    return Dataset(scores, objects, _shared_features(parts), link=link, trail=first.trail, name=first.name)
+
+
+def _on_one_scale(parts: Sequence[Dataset]) -> tuple[Link, list[Matrix]]:
+    """The folds' links differ if one lacked a class, or if `bestc` chose another winner."""
+    links = {part.link for part in parts}
+    if len(links) == 1 or links == {Link.IDENTITY, Link.PADDED}:
+        return parts[0].link if len(links) == 1 else Link.PADDED, [part.scores for part in parts]
+    if any(part.data.min() < 0 for part in parts):
+        return Link.IDENTITY, [part.data for part in parts]
+    return Link.EXP, [part.link.logs(part.scores) for part in parts]
+
+
+def _shared_features(parts: Sequence[Dataset]) -> Features:
+    first = parts[0].features
+    same = (part.features.labels is first.labels or np.array_equal(part.featlab, parts[0].featlab) for part in parts)
+    return first if all(same) else Features(first.size, role=first.role)
+
+
+def _closed_form(trials: Trials, U: Mapping[Any], partition: Partition) -> Dataset | None:
+    """U's leave-one-out outputs, if only one of its stages learns and that one knows them without retraining.
+
+    The rows for which its formula is not accurate come as NaN, and for those it is retrained after all.
+    """
+    A, stages = partition.data, U.stages
+    learners = [i for i, stage in enumerate(stages) if isinstance(stage, Untrained)]
+    learner: Any = stages[learners[0]] if len(learners) == 1 else None
+    if not (isinstance(learner, Routine) and learner.traits.leave_one_out):
+        return None
+    if A.objects.labelled not in (0, len(A)) or min(A.classsizes, default=2) < 2:
+        return None
+    try:
+        for stage in stages[: learners[0]]:
+            A = stage.pipe(A)
+        used = training_set(A, learner.name, learner.traits.role, learner.raw)
+        D = learner.traits.leave_one_out(used, **learner.options)
+        if D is None:
+            return None
+        D = _completed(trials, D, learner, partition.of(A))._with(trail=A.trail.after(learner.name))
+        for stage in stages[learners[0] + 1 :]:
+            D = stage.pipe(D)
+    except ValueError:
+        return None  # the folds will meet it too, and say where
+    return D
+
+
+def _completed(trials: Trials, D: Dataset, U: Mapping[Any], partition: Partition) -> Dataset:
+    awkward = np.flatnonzero(np.isnan(D.scores).any(axis=1))
+    if len(awkward) == 0:
+        return D
+    retrained = trials.run(partial(_fold_outputs, Task([U])), [(partition, row) for row in awkward.tolist()])
+    scores = D.scores.copy()
+    scores[awkward] = [output.scores[0] for (output,) in retrained]
+    return D.with_data(scores, D.features, D.link)

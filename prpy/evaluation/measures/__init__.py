@@ -1,0 +1,10 @@
+"""Scoring outputs against the true labels or targets. Read in this order:
+
+outputs     matching a classifier's columns with the classes
+errors      `testc`, `testd` and `testauc`
+confusion   `confmat`
+roc         `prroc` and `reject`
+rejection   `rejectc` and `costm`
+regression  `testr` and `rsquared`
+diagnosis   `bayesrule`
+"""

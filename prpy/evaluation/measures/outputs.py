@@ -1,0 +1,140 @@
+"""Reading a classifier's outputs against the true labels."""
+
+from functools import partial
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import places_in
+from prpy.algebra.decisions import classc, winners
+from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector
+from prpy.linalg.scores import log_sums
+from prpy.messages import listing
+
+_TIE = 1e-12  # log-odds this close are equal confidences, whose rows were summed in another order
+
+
+def column_classes(D: Dataset, who: str) -> Indices:
+    """For each column of a classifier's output, the class of D that it stands for, or -1."""
+    if len(D) == 0:
+        raise ValueError(f"{who} cannot score a dataset with no objects.")
+    if D.features.role == "regressor" or (D.targets is not None and not D.objects.labelled):
+        raise ValueError(f"{who} scores classifiers, but this is a regression. Use testr or rsquared.")
+    if not D.objects.labelled:
+        raise ValueError(
+            f"{who} needs the true labels, but these objects have none. Use prdataset(X, labels), or labeld."
+        )
+    labels = D.features.labels
+    if labels is D.lablist:
+        return np.arange(len(labels))
+    classes = np.full(1, -1) if labels is None else places_in(D.lablist, labels)
+    if classes.max() >= 0:
+        return classes
+    if labels is None or D.features.role != "classifier":
+        raise ValueError(
+            f"{who} needs a classifier's output, but these are features. Write B * (A * classifier) * {who}."
+        )
+    if isinstance(labels[0], str) != (D.lablist.dtype.kind == "U") or len(D.lablist) > 1:
+        raise ValueError(
+            f"The classifier knows the classes {listing(labels)}, but the test set has {listing(D.lablist)}. "
+            "Give both sets the same labels."
+        )
+    return classes
+
+
+def can_reject(labels: Labels | None) -> bool:
+    """Whether the last of these columns is the one that `rejectc` adds."""
+    return labels is not None and labels[-1] is None
+
+
+def _count_winners(classes: int, width: int, D: Dataset) -> Indices:
+    cells = np.bincount((D.nlab + 1) * width + winners(D), minlength=(classes + 1) * width)
+    return cells[width:].reshape(classes, width)
+
+
+def winner_counts(D: Dataset) -> Indices:
+    """For each class and each column, how many objects of that class have their largest output there."""
+    return D.total(partial(_count_winners, len(D.lablist), D.features.size))
+
+
+def merged_columns(counts: Indices, places: Indices, width: int) -> Indices:
+    """`width` columns, to which those of `counts` are added at their places."""
+    merged = np.zeros((width, len(counts)), np.intp)
+    np.add.at(merged, places, counts.T)
+    return merged.T
+
+
+def decision_counts(D: Dataset, who: str) -> Indices:
+    """How many accepted objects of each class go to each class. Columns past the square are for other classes."""
+    classes, counts, c = column_classes(D, who), winner_counts(D), len(D.lablist)
+    if D.features.labels is D.lablist or classes.tolist() == list(range(c)):
+        return counts
+    if can_reject(D.features.labels):
+        classes, counts = classes[:-1], counts[:, :-1]
+        _require_accepted(counts.any(), who)
+    return merged_columns(counts, classes, c + 1)
+
+
+def _require_accepted(any_accepted: object, who: str) -> None:
+    if not any_accepted:
+        raise ValueError(f"{who} scores the accepted objects, but all were rejected. Give rejectc a lower fraction.")
+
+
+def accepted(D: Dataset, who: str) -> tuple[Dataset, Indices]:
+    """The labelled objects that were not rejected, without the reject column, and their `column_classes`."""
+    classes, kept = column_classes(D, who), D.nlab >= 0
+    if can_reject(D.features.labels):
+        kept &= winners(D) != len(classes) - 1
+        _require_accepted(kept.any(), who)
+        D, classes = D[:, :-1], classes[:-1]
+    return D if kept.all() else D[kept], classes
+
+
+def by_class(values: Matrix, classes: Indices, count: int, unknown: float) -> Matrix:
+    """A row for each of `count` classes, from a column for each of `classes`."""
+    rows = np.full((count + 1, len(values)), unknown)
+    rows[classes] = values.T
+    return rows[:-1]
+
+
+def log_odds(D: Dataset) -> Matrix:
+    """log(q / (1 - q)) of the confidences q. They rank as q does, and still differ where q rounds to 1."""
+    Q = classc.map(D)
+    logs = Q.link.logs(Q.scores)
+    if logs.shape[1] == 2:
+        return np.column_stack([odds := logs[:, 0] - logs[:, 1], -odds])
+    others, top = logs.copy(), (np.arange(len(Q)), winners(Q))
+    others[top] = -np.inf
+    rest = np.log1p(-np.exp(others))
+    rest[top] = log_sums(others)[:, 0]
+    return logs - rest
+
+
+def levels(odds: Vector) -> Indices:
+    """For each object, how many distinct log-odds lie below its own."""
+    odds = odds.clip(-1e300, 1e300)
+    order = odds.argsort()
+    rising, ranks = odds[order], np.zeros(len(odds), np.intp)
+    ranks[order[1:]] = (np.diff(rising) > _TIE * (1 + abs(rising[1:]))).cumsum()
+    return ranks
+
+
+def level_counts(ranks: Indices, own: Mask) -> tuple[Indices, Indices]:
+    """How many of one class's objects, and how many of the others, stand on each of the `levels`."""
+    everyone = np.bincount(ranks)
+    members = np.bincount(ranks[own], minlength=len(everyone))
+    return members, everyone - members
+
+
+def class_place(D: Dataset, label: object, who: str) -> int:
+    """Where a class that has test objects stands in `lablist`."""
+    present = D.lablist[D.classsizes > 0].tolist()
+    if label not in present:
+        raise ValueError(f"{who}: there are no objects of class {listing([label])}; the labels are {listing(present)}.")
+    return int(D.lablist.tolist().index(label))
+
+
+def require_others(sizes: Indices, who: str) -> None:
+    """Refuse a test set of one class, for a measure that sets a class against the others."""
+    if np.count_nonzero(sizes) < 2:
+        raise ValueError(f"{who} compares a class with the others, so it needs test objects of at least two classes.")

@@ -1,0 +1,84 @@
+"""How good a regressor's predictions are."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.routines import sink
+from prpy.algebra.training import with_targets
+from prpy.evaluation.results import Comparison, Estimate
+from prpy.linalg.arrays import Vector
+
+__all__ = ["rsquared", "testr"]
+
+
+def predictions_and_targets(D: Dataset, who: str) -> tuple[Vector, Vector]:
+    """The two, from what must be a regressor's output."""
+    if len(D) == 0:
+        raise ValueError(f"{who} cannot score a dataset with no objects.")
+    if D.features.role == "classifier":
+        raise ValueError(f"{who} scores regressors, but this is a classifier's output. Use testc.")
+    if D.shape[1] != 1 or not (D.features.role == "regressor" or D.trail.steps):
+        raise ValueError(f"{who} needs a regressor's output, but these are features. Write B * (A * linearr) * {who}.")
+    if D.targets is None and not D.objects.labelled:
+        raise ValueError(f"{who} needs the true targets, but these objects have none. Use gendatr(X, y).")
+    D.require_numbers(who)
+    return D.data[:, 0], np.asarray(with_targets(D, who).targets)
+
+
+def _margin(deviations: Vector) -> float:
+    """Half the 95 % interval of a mean, from its terms' deviations."""
+    m, top = len(deviations), float(abs(deviations).max()) or 1.0  # squares of squared errors may overflow
+    scaled = deviations / top
+    return 1.96 * top * math.sqrt(np.einsum("i,i", scaled, scaled) / (m * (m - 1))) if m > 1 else math.nan
+
+
+def mean_loss(losses: Vector) -> Estimate:
+    """The mean of the objects' losses, with its interval by the normal approximation."""
+    mean = float(losses.sum()) / len(losses)
+    margin = _margin(losses - mean)
+    return Estimate(mean, interval=(max(mean - margin, 0.0), mean + margin))
+
+
+@sink
+def testr(D: Dataset, kind: Literal["mse", "mad"] = "mse") -> Any:
+    """The regression error: the mean of (prediction - target)**2, or with 'mad' of abs(prediction - target).
+
+    Examples
+    --------
+    >>> A = gendatr([0, 1, 2, 3], [1, 2, 5, 10])
+    >>> round(A * (A * linearr) * testr, 6)
+    1.0
+    >>> round(testr(gendatr([4], [17]), A * linearr, "mad"), 6)
+    5.0
+    """
+    if D.members:
+        return Comparison(list(D.members), [testr(member, kind) for member in D.members.values()], kind)
+    predictions, targets = predictions_and_targets(D, "testr")
+    errors = predictions - targets
+    return mean_loss(errors * errors if kind == "mse" else abs(errors))
+
+
+@sink
+def rsquared(D: Dataset) -> Any:
+    """The share of the targets' variance that is explained: 1 - sum((y - prediction)**2) / sum((y - mean y)**2).
+
+    It is negative for a regressor that does worse than the mean of these targets.
+
+    Examples
+    --------
+    >>> A = gendatr([0, 1, 2, 3], [1, 2, 5, 10])
+    >>> A * (A * linearr) * rsquared
+    0.9184
+    """
+    if D.members:
+        return Comparison(list(D.members), [rsquared(member) for member in D.members.values()], "R squared")
+    predictions, targets = predictions_and_targets(D, "rsquared")
+    if targets.min() == targets.max():
+        raise ValueError(f"rsquared needs targets that vary, but all of these are {targets[0]:g}. Use testr.")
+    errors, spreads = (predictions - targets) ** 2, (targets - targets.mean()) ** 2
+    unexplained = float(errors.sum() / spreads.sum())
+    margin = _margin(errors - unexplained * spreads) / float(spreads.mean())  # of a ratio, to first order
+    return Estimate(1 - unexplained, interval=(1 - unexplained - margin, min(1 - unexplained + margin, 1.0)))

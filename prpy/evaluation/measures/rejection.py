@@ -1,0 +1,110 @@
+"""Decisions with a price: rejecting doubtful objects, and weighing errors by their costs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.links import Link
+from prpy.algebra.decisions import classc
+from prpy.algebra.mapping import Trained, as_mapping
+from prpy.algebra.routines import fixed
+from prpy.algebra.support.options import Numbers, Share, checks_options
+from prpy.linalg.scores import log_sums
+from prpy.messages import counted
+
+__all__ = ["costm", "rejectc"]
+
+_LOWEST_LOG = -690.0  # a little above where e**x underflows
+
+
+@dataclass(frozen=True, eq=False)
+class Rejecting(Trained):
+    """A classifier with one more column, which is constant: where that wins, the object is rejected."""
+
+    classifier: Trained
+    level: float  # the threshold as a score
+
+    def transform(self, A: Dataset) -> Dataset:
+        D = self.classifier.map(A)
+        columns = Features(D.shape[1] + 1, np.array([*D.featlab.tolist(), None], dtype=object), role="classifier")
+        return D.with_data(np.column_stack([D.scores, np.full(len(D), self.level)]), columns, D.link)
+
+    def expression(self) -> str:
+        return f"rejectc({self.classifier.name})"
+
+
+@checks_options
+def rejectc(A: Any, W: Any, frac: Share = 0.05, kind: Literal["ambiguity", "outlier"] = "ambiguity") -> Trained:
+    """The classifier W with a threshold that rejects a share `frac` of A. An untrained W is first trained on A.
+
+    The threshold is one more output column. A rejected object gets the label None, `confmat` counts it apart, and
+    `testc` gives the error among the others.
+
+    Parameters
+    ----------
+    kind
+        'ambiguity' rejects where the largest confidence is low, near the boundaries. 'outlier' rejects where the
+        largest density is low, far from the data, and needs a classifier that gives densities.
+
+    Examples
+    --------
+    >>> A = iris()
+    >>> W = rejectc(A, ldc, 0.1)
+    >>> A * W * testc, (A * W * labeld).tolist().count(None)
+    (0.0, 14)
+    """
+    A, W = as_dataset(A), as_mapping(W)
+    if len(A) == 0:
+        raise ValueError("rejectc cannot set a threshold on a dataset with no objects.")
+    W = W if isinstance(W, Trained) else A * W
+    D = A * W
+    if D.members or D.features.role == "regressor" or (kind == "ambiguity" and D.features.role != "classifier"):
+        raise ValueError(
+            f"rejectc needs one classifier, which {W.name} is not. After a stack, put a combiner such as meanc."
+        )
+    if kind == "ambiguity":
+        W, D = W * classc, D * classc
+    elif D.link is not Link.EXP or abs(log_sums(D.scores)).max() < 1e-9:
+        raise ValueError(
+            f"rejectc needs densities to find outliers, but {W.name} gives confidences. "
+            "Use qdc or parzenc, without classc."
+        )
+    place = max(1, math.ceil(round(frac * len(A), 9))) - 1
+    rejecting = Rejecting(W, float(np.partition(D.scores.max(axis=1), place)[place]))
+    return rejecting.ready(rejecting.expression(), A.features, rejecting.describe(A), raw=True)
+
+
+def _matrix_is_cost(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A lone square array is the costs, where elsewhere it would be the data."""
+    square = len(args) == 1 and isinstance(args[0], np.ndarray) and args[0].shape == 2 * args[0].shape[:1]
+    return ([], *args) if square else args
+
+
+@fixed(elementwise=True, shorthand=_matrix_is_cost)
+def costm(D: Dataset, C: Numbers) -> Dataset:
+    """Minus the expected cost of each decision, -(posteriors @ C), so that the cheapest decision wins.
+
+    Parameters
+    ----------
+    C
+        C[i][j] is the cost of deciding for class j when class i is true.
+
+    Examples
+    --------
+    >>> W = prdataset([-1, 1, 1, 3], ["ill", "ill", "well", "well"]) * ldc
+    >>> B = prdataset([2.0])
+    >>> (B * W * labeld).tolist(), (B * W * classc * costm([[0, 10], [1, 0]]) * labeld).tolist()
+    (['well'], ['ill'])
+    """
+    costs, c = np.asarray(C, dtype=float), D.shape[1]
+    if costs.shape != (c, c):
+        raise ValueError(f"costm needs {c} by {c} costs for {counted(c, 'class')}, but got shape {costs.shape}.")
+    values = D.data
+    if D.link is Link.EXP:  # densities that would all underflow keep their proportions
+        values = np.exp(D.scores + np.clip(_LOWEST_LOG - D.scores.max(axis=1, keepdims=True), 0, 1e300))
+    return D.with_data(-(values @ costs), D.features)

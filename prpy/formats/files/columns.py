@@ -1,0 +1,191 @@
+"""From the cells of a table to columns of numbers or of words, and which of those holds the labels."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prpy.formats.files.cells import MISSING, NO_NUMBER, as_number, as_text, cleaned, is_word, marks_shown, reads_with
+from prpy.formats.files.layout import TARGET, Row
+from prpy.messages import counted, listing
+
+
+@dataclass
+class Coded:
+    """A column as its distinct cells, and each row's place among those."""
+
+    values: list[Any]
+    codes: NDArray[np.integer]
+
+    @classmethod
+    def of(cls, cells: Iterable[Any]) -> "Coded":
+        """The column of those cells."""
+        places: dict[Any, int] = {}
+        codes = np.array([places.setdefault(cell, len(places)) for cell in cells], np.intp)
+        return cls(list(places), codes)
+
+    def counts(self) -> NDArray[np.intp]:
+        """How often each value occurs."""
+        return np.bincount(self.codes, minlength=len(self.values))
+
+
+Column: TypeAlias = "NDArray[np.float64] | Coded"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user has said about a file."""
+
+    labels: str | int | None = None  # False for none
+    targets: str | int | None = None
+    categorical: Sequence[str | int] = ()
+    header: bool | None = None
+    decimal: str | None = None
+
+    def names(self) -> list[str]:
+        """The columns that were mentioned by name."""
+        return [cleaned(name) for name in (self.labels, self.targets, *self.categorical) if isinstance(name, str)]
+
+
+@dataclass
+class Table:
+    """Typed columns: the values of a `Coded` one are words, or None where they are missing."""
+
+    names: list[str] | None
+    columns: list[Column]
+    outcome: int | None  # the column of the labels or targets
+    regression: bool
+    declared: Collection[int] = ()  # the columns whose words are to be taken as they are
+
+
+def find_column(which: Any, names: list[str] | None, count: int) -> int:
+    """The place of a column, given by name or by number."""
+    if isinstance(which, int | np.integer) and not isinstance(which, bool):
+        if not -count <= which < count:
+            raise ValueError(f"there is no column {which}: it has {counted(count, 'column')}, numbered from 0")
+        return int(which) % count
+    if not isinstance(which, str):
+        raise ValueError(f"a column is given by its name or its number, not by {which!r:.40}")
+    for spelling in (str, str.casefold):
+        found = [f for f, name in enumerate(names or ()) if spelling(name) == spelling(cleaned(which))]
+        if len(found) > 1:
+            raise ValueError(f"the columns {listing(found)} are all named {which!r}. Give the number instead")
+        if found:
+            return found[0]
+    there = f"There are {listing(names, 20)}" if names else "It has no header, so give the column's number, from 0"
+    raise ValueError(f"there is no column {which!r}. {there}")
+
+
+def outcome_column(wishes: Wishes, names: list[str] | None, count: int) -> tuple[int | None, bool]:
+    """The column of the labels or targets, and whether it holds targets."""
+    if wishes.targets is not None:
+        return find_column(wishes.targets, names, count), True
+    if wishes.labels is False:
+        return None, False
+    column = find_column(-1 if wishes.labels is None else wishes.labels, names, count)
+    return column, names is not None and names[column] == TARGET
+
+
+def transposed(rows: Iterable[Row]) -> tuple[list[Column], Sequence[int]]:
+    """The columns of rows of equal width, and each row's line."""
+    lines, cells = [], []
+    for line, row in rows:
+        lines.append(line)
+        cells.append(row)
+    if not lines:
+        raise ValueError("it has no rows of data")
+    return list(map(Coded.of, zip(*cells, strict=True))), lines
+
+
+def typed_table(
+    names: list[str] | None, columns: list[Column], lines: Sequence[int], wishes: Wishes, delimiter: str | None
+) -> Table:
+    """The table without blank columns and an index, each column typed. A workbook has no delimiter."""
+    kept = [f for f, column in enumerate(columns) if (names and names[f]) or not _is_blank(column)]
+    if names and len(kept) > 1 and names[kept[0]] in ("", "Unnamed: 0") and _is_index(columns[kept[0]]):
+        del kept[0]
+    columns = [columns[f] for f in kept]
+    names = names and [names[f] or f"column {place}" for place, f in enumerate(kept)]
+    outcome, regression = outcome_column(wishes, names, len(columns))
+    categorical = {find_column(which, names, len(columns)) for which in wishes.categorical}
+    if not all(isinstance(columns[f], Coded) for f in categorical):
+        raise ValueError("a categorical column was read as numbers")
+    numeric = [
+        f
+        for f, column in enumerate(columns)
+        if isinstance(column, Coded)
+        and f not in categorical
+        and (_has_number_labels(column, delimiter) if f == outcome and not regression else _is_numeric(column))
+    ]
+    own_marks = {f: marks_shown(columns[f].values) for f in numeric}  # type: ignore[union-attr]
+    all_marks = set().union(*own_marks.values())
+
+    def typed(f: int, column: Column) -> Column:
+        if not isinstance(column, Coded):
+            return column
+        if f not in own_marks:
+            return Coded([None if cell in MISSING else as_text(cell) for cell in column.values], column.codes)
+
+        def fault(value: int, problem: str) -> ValueError:
+            line, title = lines[int(np.argmax(column.codes == value))], repr(names[f]) if names else f
+            return ValueError(f"line {line} has {column.values[value]!r} in column {title}, {problem.format(title)}")
+
+        marks = {wishes.decimal} if wishes.decimal else own_marks[f] or all_marks
+        return _numbers(column, marks, delimiter, fault)
+
+    return Table(names, [typed(f, column) for f, column in enumerate(columns)], outcome, regression, categorical)
+
+
+def _is_blank(column: Column) -> bool:
+    return isinstance(column, Coded) and not any(cell != "" for cell in column.values)
+
+
+def _is_index(column: Column) -> bool:
+    """Row numbers, or a name for each row."""
+    if not isinstance(column, Coded):
+        return bool((column % 1 == 0).all())
+    names = list(map(as_text, column.values))
+    return all(map(str.isdigit, names)) or (len(names) == len(column.codes) and all(map(is_word, names)))
+
+
+def _tally(column: Coded) -> tuple[int, NDArray[np.intp]]:
+    """How many of its cells are numbers, and how often each word occurs."""
+    counts = column.counts()
+    words = np.array(list(map(is_word, column.values)))
+    missing = np.array([cell in NO_NUMBER for cell in column.values])
+    return int(counts[~words & ~missing].sum()), counts[words]
+
+
+def _is_numeric(column: Coded) -> bool:
+    numbers, words = _tally(column)
+    return numbers > words.sum() or len(words) == 0
+
+
+def _has_number_labels(column: Coded, delimiter: str | None) -> bool:
+    """Labels stay text if a workbook holds them as text, if they are codes such as 007, or if words are classes too."""
+    texts = [cell for cell in column.values if isinstance(cell, str)]
+    if (delimiter is None and len(texts) == len(column.values)) or any(re.fullmatch(r"0\d+", text) for text in texts):
+        return False
+    numbers, words = _tally(column)
+    return numbers > words.sum() and (len(words) == 0 or words.min() == 1)
+
+
+def _numbers(
+    column: Coded, marks: set[str], delimiter: str | None, fault: Callable[[int, str], ValueError]
+) -> NDArray[np.float64]:
+    """A numeric column. Where no number shows the decimal mark, 1.500 and 1,500 are both one and a half."""
+    mark = next(iter(marks)) if len(marks) == 1 else None
+    comma = next(
+        (place for place, cell in enumerate(column.values) if "," in as_text(cell) and not is_word(cell)), None
+    )
+    if mark is None and comma is not None and (delimiter == "," or marks):
+        raise fault(comma, "where it is unclear which mark is the decimal one. Use one, or give decimal='.' or ','")
+    mark = mark or ("." if comma is None else ",")
+    for place, cell in enumerate(column.values):
+        if cell not in NO_NUMBER and not reads_with(mark, cell):
+            remedy = "Correct it, write ? if it is missing, or give categorical=[{}] if these are categories"
+            raise fault(place, f"which otherwise holds numbers. {remedy}")
+    return np.array([as_number(cell, mark) for cell in column.values])[column.codes]

@@ -1,0 +1,242 @@
+"""The one nearest-neighbour search. It is exact, and of objects at the same distance the lowest row comes first.
+
+It takes one of four routes, by the sizes alone, and all four give the same answer to the last bit:
+
+- a k-d tree, for few features;
+- float32 matrix products that shortlist candidates, for Euclidean distances in many features;
+- a sort of all the distances, where many neighbours are wanted;
+- else a scan of all the objects.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
+from prpy.linalg.neighbours import loops
+from prpy.linalg.neighbours.bounds import LowerBounds
+from prpy.linalg.neighbours.kdtree import KdTree, kd_tree, spatial_order
+from prpy.linalg.threads import checkpoint, in_threads, tiles
+
+Metric: TypeAlias = Literal["euclidean", "cityblock", "cosine", "chebyshev"]
+Result = TypeVar("Result")
+
+_NORMS = {"euclidean": loops.SQUARES, "cosine": loops.SQUARES, "cityblock": loops.SUM, "chebyshev": loops.LARGEST}
+_BLOCK = 64
+_STEP = 1 << 26  # values compared in one call of a kernel, which Ctrl-C must wait for
+
+
+class Neighbours(NamedTuple):
+    """A row for each query, nearest first."""
+
+    distances: Matrix  # Euclidean ones are squared; the cosine distance is 1 - cos
+    rows: Indices
+
+
+def nearest(Y: Matrix, k: int = 1, X: Matrix | None = None, metric: Metric = "euclidean") -> Neighbours:
+    """The k rows of Y nearest to each row of X. Without X: to each row of Y, leaving out that row but not its copies.
+
+    Examples
+    --------
+    >>> nearest(np.array([[0.0], [3.0], [0.0]]), 2).rows
+    array([[2, 1],
+           [0, 2],
+           [0, 1]])
+    """
+    return Search(Y, metric).nearest(k, X)
+
+
+def least_distances(searches: Sequence["Search"], X: Matrix) -> Matrix:
+    """For each row of X, the distance to the nearest object of each search. They have one metric."""
+    require_memory(len(X) * len(searches), f"A result of {len(X):,} by {len(searches):,}")
+    out, objects = np.empty((len(X), len(searches))), sum(len(search.Y) for search in searches)
+    dense = X.shape[1] <= 4 and len(X) >= max(2048, 2 ** X.shape[1] * objects / len(searches))
+    if not dense or searches[0].metric == "cosine":
+        for j, search in enumerate(searches):
+            out[:, j] = search.radii(1, X)
+        return out
+    # The queries lie so densely that those in one leaf of their own tree have nearly the same candidates.
+    steps = [partial(kd_tree, frozen(X)), *(partial(search.prepared, kd_tree) for search in searches)]
+    packets, *trees = in_threads(call, steps)
+    hulls, queries = packets.boxes[packets.links[:, 0] < 0], packets.owners.reshape(len(packets.blocks), -1)
+
+    def walk(run: slice) -> None:
+        real = queries[run] != loops.NOBODY
+        least = np.tile(np.where(real, np.inf, 0.0), (len(searches), 1, 1))
+        for search, tree, bits in zip(searches, trees, least.view(np.intp), strict=True):
+            checkpoint()
+            loops.walk_together(
+                packets.blocks[run], hulls[run], search.Y, tree.links, tree.boxes, tree.owners, search.norm, bits
+            )
+        out[queries[run][real]] = least.reshape(len(searches), -1).T.compress(real.ravel(), axis=0)
+
+    in_threads(walk, tiles(len(hulls), 1, 128))
+    return out
+
+
+def probe_rows(count: int, most: int) -> Indices:
+    """All the rows, or a fixed sample of `most`, on which to count a leave-one-out criterion."""
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+class Search:
+    """The search among the rows of Y. What a route needs is made when it is first taken, and kept."""
+
+    def __init__(self, Y: Matrix, metric: Metric = "euclidean") -> None:
+        self.given, self.metric, self.norm = Y, metric, _NORMS[metric]
+        self.Y = self._points(Y)
+        self._made: dict[Callable[[Matrix], Any], Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Search, (self.given, self.metric)
+
+    def nearest(self, k: int, X: Matrix | None = None) -> Neighbours:
+        """As the function `nearest`."""
+        count = len(self.Y if X is None else X)
+        require_memory(2 * count * k, f"A list of {k:,} neighbours for each of {count:,} objects")
+        everyone = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp))
+
+        def store(queries: Indices, found: Neighbours) -> None:
+            everyone.distances[queries], everyone.rows[queries] = found
+
+        self.collect(store, k, X)
+        return everyone
+
+    def radii(self, k: int, X: Matrix) -> Vector:
+        """The distance from each row of X to its k-th neighbour."""
+        radii = np.empty(len(X))
+        self.collect(lambda queries, found: radii.put(queries, found.distances[:, -1]), k, X)
+        return radii
+
+    def collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix | None) -> list[Result]:
+        """`use(some rows of X, their neighbours)` for one tile after another, in threads: memory stays bounded."""
+        if X is None:
+            return self.leave_one_out(use, k)
+        return self._collect(use, k, self._points(X), np.arange(len(X)))
+
+    def leave_one_out(
+        self, use: Callable[[Indices, Neighbours], Result], k: int, chosen: Indices | None = None
+    ) -> list[Result]:
+        """`collect` for the rows of Y, or the chosen ones, each without itself."""
+
+        def use_others(queries: Indices, found: Neighbours) -> Result:
+            others = Neighbours(np.empty((len(queries), k)), np.empty((len(queries), k), np.intp))
+            loops.drop_own(queries, *found, *others)
+            return use(queries, others)
+
+        if chosen is None:
+            return self._collect(use_others, k + 1, self.Y, np.arange(len(self.Y)))
+        return self._collect(use_others, k + 1, frozen(self.Y[chosen]), chosen)
+
+    def _points(self, X: Matrix) -> Matrix:
+        return frozen(_directions(X) if self.metric == "cosine" else X)
+
+    def prepared(self, make: Callable[[Matrix], Any]) -> Any:
+        """`make(Y)`, made once."""
+        if make not in self._made:
+            self._made[make] = make(self.Y)
+        return self._made[make]
+
+    def _collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix, names: Indices) -> list[Result]:
+        if not 1 <= k <= len(self.Y):
+            raise ValueError(f"There are not {k:,} neighbours among {len(self.Y):,} objects. Ask for fewer.")
+        if len(X) == 0:
+            return []
+        route, make, size = self._route(k)
+        if make is kd_tree and len(X) > size:
+            made, order = in_threads(call, [partial(self.prepared, make), partial(spatial_order, X)])
+        else:
+            made, order = self.prepared(make), None
+
+        def search(tile: slice) -> Result:
+            queries = names[tile] if order is None else names[order[tile]]
+            found = route(X[tile] if order is None else frozen(X.take(order[tile], axis=0)), made, k)
+            if self.metric == "cosine":
+                found.distances[:] /= 2
+            return use(queries, found)
+
+        return in_threads(search, tiles(len(X), 1, size, 1))
+
+    def _route(self, k: int) -> tuple[Callable[[Matrix, Any, int], Neighbours], Callable[[Matrix], Any], int]:
+        """The method for these sizes, what it needs to be made of Y, and how many queries it takes at a time."""
+        m, features = self.Y.shape
+        if k * k > 4 * m + 64:  # keeping a shortlist in order costs about k * k
+            return self._sort, _blocks, max(4, (1 << 16) // m)
+        if m >= 32 << min(features, 32):  # each feature about doubles the leaves that a query must visit
+            return self._walk, kd_tree, max(64, 4096 // max(k // 8, features - 4, 1))
+        if self.norm == loops.SQUARES and m >= 128 and m * features >= 12_000:
+            return self._screen, LowerBounds, 256
+        return self._scan, _blocks, max(64, (1 << 20) // (m * features))
+
+    def _walk(self, X: Matrix, tree: KdTree, k: int) -> Neighbours:
+        found = _empty_lists(len(X), k)
+        loops.walk_tree(X, *tree, self.norm, *found)
+        return found
+
+    def _scan(self, X: Matrix, made: tuple[Matrix, Indices], k: int) -> Neighbours:
+        (blocks, owners), found = made, _empty_lists(len(X), k)
+        for run in tiles(len(blocks), X.size * _BLOCK, _STEP, 1):
+            checkpoint()
+            loops.scan_blocks(X, blocks[run], owners[run.start * _BLOCK :], self.norm, *found)
+        return found
+
+    def _sort(self, X: Matrix, made: tuple[Matrix, Indices], k: int) -> Neighbours:
+        """numpy sorts whole numbers several times faster than it finds a stable order of floats."""
+        m, found = len(self.Y), _empty_lists(len(X), k)
+        D, keys, mask = np.empty((len(X), m)), np.empty((len(X), m), np.intp), (1 << m.bit_length()) - 1
+        loops.make_keys(X, *made, self.norm, mask, D, keys)
+        if k < m:
+            keys.partition(k - 1)
+        keys[:, :k].sort()
+        loops.read_keys(keys, mask, D, *found)
+        return found
+
+    def _screen(self, X: Matrix, bounds: LowerBounds, k: int) -> Neighbours:
+        """Measure only the objects with the lowest bounds. That settles a query if the next bound is high enough."""
+        lowest = _empty_lists(len(X), k + 3 + k // 16)
+        found = self._measure_lowest(X, bounds, k, lowest)
+        limits = bounds.limits(found.distances[:, -1])
+        unsure = np.flatnonzero(lowest.distances[:, -1] <= limits)
+        if len(unsure):
+            found.distances[unsure], found.rows[unsure] = self._untie(frozen(X[unsure]), bounds, k, limits[unsure])
+        return found
+
+    def _untie(self, X: Matrix, bounds: LowerBounds, k: int, limits: Vector) -> Neighbours:
+        """Measure all whose bounds are within the limits; or, where float32 cannot tell them apart, everyone."""
+        lowest = _empty_lists(len(X), k + 120)
+        lowest.distances[:] = limits[:, None]
+        found = self._measure_lowest(X, bounds, k, lowest)
+        full = np.flatnonzero(lowest.rows[:, -1] != loops.NOBODY)
+        if len(full):
+            found.distances[full], found.rows[full] = self._scan(frozen(X[full]), self.prepared(_blocks), k)
+        return found
+
+    def _measure_lowest(self, X: Matrix, bounds: LowerBounds, k: int, lowest: Neighbours) -> Neighbours:
+        for owners, values in bounds.by_tiles(X):
+            loops.offer_bounds(values, owners, *lowest)
+        found = _empty_lists(len(X), k)
+        loops.settle(X, self.Y, lowest.rows, *found)
+        return found
+
+
+def _empty_lists(count: int, k: int) -> Neighbours:
+    return Neighbours(np.full((count, k), np.inf), np.full((count, k), loops.NOBODY))
+
+
+def _blocks(Y: Matrix) -> tuple[Matrix, Indices]:
+    """Y in blocks, and the row in each place."""
+    blocks = np.empty((-(-len(Y) // _BLOCK), Y.shape[1], _BLOCK))
+    owners = np.full(len(blocks) * _BLOCK, loops.NOBODY)
+    owners[: len(Y)] = loops.scattered(len(Y))
+    loops.fill_blocks(Y, owners, blocks)
+    return blocks, owners
+
+
+def _directions(X: Matrix) -> Matrix:
+    """Unit vectors, whose squared distance is 2 - 2 cos. A row of zeros gets an axis of its own, square to all."""
+    peaks = abs(X).max(axis=1, keepdims=True)
+    vectors = np.hstack([X / np.where(peaks > 0, peaks, 1), peaks == 0])  # multiples of a row now round alike
+    return vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
