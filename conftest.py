@@ -1,5 +1,9 @@
 """What all tests and doctests share."""
 
+import _thread
+import signal
+import threading
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -25,3 +29,18 @@ def _clean_slate():
     prpy.randreset(0)
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def press_ctrl_c():
+    """`press_ctrl_c(after=seconds)`. A background job ignores SIGINT, so Python's own handler is put in place."""
+    timers, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def press(after):
+        timers.append(threading.Timer(after, _thread.interrupt_main))
+        timers[-1].start()
+
+    yield press
+    for timer in timers:
+        timer.cancel()
+    signal.signal(signal.SIGINT, before)

@@ -3,40 +3,47 @@
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
-__all__ = ["PRWarning"]
+MOST_LISTED = 8  # values or members that a message or a name spells out
 
-_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
+_collector: ContextVar["list[Note] | None"] = ContextVar("collector", default=None)
 
 
 class PRWarning(UserWarning):
     """The category of all prpy's warnings, for use with `warnings.filterwarnings`."""
 
 
+class Note(str):
+    """The text of a warning. Those with one `key` are the same warning, but for their numbers and labels."""
+
+    key: Hashable
+
+
 def warn(message: str) -> None:
     """Warn at the line that called prpy, unless the warnings are being collected."""
-    collector = _collector.get()
-    if collector is not None:
+    frame: Any = sys._getframe(1)
+    if (collector := _collector.get()) is not None:
+        if not isinstance(message, Note):  # its key is the line that gives it, and the routine that it begins with
+            message = Note(message)
+            message.key = frame.f_code.co_filename, frame.f_lineno, message.partition(" ")[0]
         collector.append(message)
         return
-    frame: FrameType | None = sys._getframe()
-    level = 1
+    level = 2
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "prpy":
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, PRWarning, stacklevel=level)
+    warnings.warn(str(message), PRWarning, stacklevel=level)
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
+def collected_warnings() -> Iterator[list[Note]]:
     """Keep prpy's warnings in a list. Unlike `warnings.catch_warnings`, this is safe in threads."""
-    collector: list[str] = []
+    collector: list[Note] = []
     token = _collector.set(collector)
     try:
         yield collector
@@ -44,10 +51,30 @@ def collected_warnings() -> Iterator[list[str]]:
         _collector.reset(token)
 
 
-def warn_once_each(messages: Iterable[str], total: int, noun: str) -> None:
+def distinct(notes: Iterable[Note]) -> list[Note]:
+    """The first wording of each warning."""
+    first: dict[Hashable, Note] = {}
+    for note in notes:
+        first.setdefault(note.key, note)
+    return list(first.values())
+
+
+def warn_once_each(notes: Sequence[Note], total: int, noun: str) -> None:
     """Pass on the warnings collected from `total` folds or members, each once, with how often it came."""
-    for message, count in sorted(Counter(messages).items()):
-        warn(f"{message} ({counted(count, 'time')} in {counted(total, noun)})")
+    counts = Counter(note.key for note in notes)
+    for note in sorted(distinct(notes)):
+        tallied = Note(f"{note} ({counted(counts[note.key], 'time')} in {counted(total, noun)})")
+        tallied.key = note.key
+        warn(tallied)
+
+
+def blame(error: Exception, name: str, place: str = "") -> None:
+    """Make an error say which candidate met it and where. It keeps its type and its traceback."""
+    where = f"{name} failed {place}".rstrip()
+    if error.args and error.args[0] == str(error):
+        error.args = (f"{where}: {error}",)
+    else:
+        error.add_note(where)
 
 
 def quoted(value: Any) -> str:
@@ -55,7 +82,7 @@ def quoted(value: Any) -> str:
     return repr(value.item() if isinstance(value, np.generic) else value)
 
 
-def listing(values: Iterable[Any], most: int = 8) -> str:
+def listing(values: Iterable[Any], most: int = MOST_LISTED) -> str:
     """The first few values, and how many more there are."""
     values = list(values)
     shown = ", ".join(quoted(value) for value in values[:most])

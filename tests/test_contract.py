@@ -3,8 +3,11 @@
 import inspect
 import pickle
 import pydoc
+import sys
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import prpy
 from prpy import *
 from prpy.algebra.calls import Configurable
+from prpy.linalg.arrays import by_rows
+from prpy.linalg.threads import tiles
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::prpy.PRWarning"),
@@ -52,6 +57,8 @@ TWO_CLASSES = {"averagec", "thresholdc"}
 NEEDS_THE_ORIGIN = {"cmapm", "featsel", "gpr", "linearr", "misval", "normm", "polym", "sigm", "svmr", "cat2real"}
 NEEDS_THE_ORIGIN |= {"featselb", "featself", "featseli", "featsellr", "featselo", "featselp"}  # they pass features on
 ORDER_MATTERS = {"proxm", "kernelm"}  # a column for each training object
+STOP_EARLY = {"libsvc", "logmlc", "nusvc", "pksvc", "rbsvc", "svc", "svmr"}  # their solvers have a tolerance
+PASS_GAPS_ON = {"cat2real", *(name for name in MAPPINGS if name.startswith("featsel"))}  # they only copy columns
 FREE_OF_UNITS = {"c45c", "cartc", "dtc", "fisherc", "id3c", "ldc", "loglc", "logmlc", "naivebc", "nmsc", "parzendc"}
 FREE_OF_UNITS |= {"perlc", "qdc", "quadrc", "randomforestc", "stumpc", "treec", "udc"}
 
@@ -112,13 +119,27 @@ def standard(name):
 
 
 def assert_same_answer(found, expected, tolerance):
-    """Solvers stop within a tolerance of their own, so classifiers are held to their labels, but for near-ties."""
+    """The same outputs and, but for near-ties, the same labels. Some solvers stop within a tolerance of their own."""
+    if tolerance:
+        assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
     if expected.features.role == "classifier":
         second, best = np.sort(expected)[:, -2:].T
         near_tie = (second < best) & (best - second < 1e-4 * abs(best) * (tolerance > 0))
         assert_array_equal((found * labeld)[~near_tie], (expected * labeld)[~near_tie])
-    else:
-        assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
+
+
+def precision(name, tolerance):
+    return 0.02 if name in STOP_EARLY else tolerance
+
+
+def is_prpys_own(error):
+    """Whether a `raise` in prpy's source is where it came from."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        type(error) is ValueError
+        and Path(prpy.__file__).parent in Path(place.filename).parents
+        and place.line.startswith("raise")
+    )
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -235,7 +256,7 @@ def test_a_missing_value_is_used_or_is_named(name, value):
         except ValueError as error:
             assert "row 4, feature 1" in str(error) and "misval" in str(error)
         else:
-            assert np.isfinite(D).all() or D.features.role is None
+            assert np.isfinite(D).all() or name in PASS_GAPS_ON
 
 
 @each()
@@ -275,8 +296,8 @@ def test_degenerate_data_give_finite_outputs_or_prpys_own_error(name, trouble):
     try:
         D = dataset(X, y) * trained(name, dataset(X, y))
     except ValueError as error:
-        assert type(error) is ValueError and trouble != "outlier"
-        assert str(error).count(". ") or ": " in str(error), "it should give a cause and a remedy"
+        assert is_prpys_own(error) and trouble != "outlier"
+        assert ". " in str(error), "it should give a cause and a remedy"
     else:
         assert not np.isnan(D.scores).any()
 
@@ -294,7 +315,7 @@ def test_a_classifier_learns_and_labels_its_columns(name):
 
 @each(but=NEEDS_THE_ORIGIN)
 def test_an_offset_of_1e9_changes_nothing(name):
-    assert_same_answer(outputs(name, lambda X: X + 1e9), standard(name)[3], 1e-4)
+    assert_same_answer(outputs(name, lambda X: X + 1e9), standard(name)[3], precision(name, 1e-4))
 
 
 @each(but=MAPPINGS.keys() - FREE_OF_UNITS)
@@ -304,10 +325,53 @@ def test_the_units_of_the_features_change_no_label(name):
 
 @each(but=ORDER_MATTERS, where=lambda U: is_untrained(U) and "seed" not in repr(U))
 def test_the_order_of_the_training_objects_changes_nothing(name):
-    assert_same_answer(outputs(name, rows=slice(None, None, -1)), standard(name)[3], 1e-3)
+    assert_same_answer(outputs(name, rows=slice(None, None, -1)), standard(name)[3], precision(name, 1e-3))
 
 
 @each(where=classifies)
 def test_the_names_of_the_classes_change_nothing(name):
     numbered = outputs(name, rename=lambda y: np.searchsorted(list("abc"), y) * 10 + 5)
     assert_allclose(numbered, standard(name)[3], rtol=1e-13)  # linearr learns the numbers themselves, so it rounds anew
+
+
+# What switches on a route for large data, beside the sizes of tiles.
+THRESHOLDS = {"_SMALL_MOMENTS": 0, "_LOOP_FEATURES": 0, "_LOOP_WORK": 0, "MANY_COLUMNS": 0, "_FEW_FEATURES": 0}
+THRESHOLDS |= {"_SMALL": 0, "_LARGE": 0, "_SCREEN_OBJECTS": 0, "_DENSE_QUERIES": 0, "_THREADED_BLAS": 0, "_QUICK": 0}
+THRESHOLDS |= {"_WORKING_SET": 16, "_FEWEST_SAMPLED": 12, "_OBJECTS_PER_PARAMETER": 0, "_MOST_COUPLED": 0}
+THRESHOLDS |= {"_WORTH_THREADS": 0, "_THREADED_WORK": 0, "_LEAST_RUN": 8, "_LARGE_CELLS": np.inf, "_WORKING_COPIES": 0}
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Call it, and small data take the routes of large ones: tiles, threads, samples and added moments."""
+
+    def lower_thresholds():
+        for module in [module for name, module in sys.modules.items() if name.startswith("prpy.")]:
+            kernels = [value.py_func for value in vars(module).values() if hasattr(value, "py_func")]
+            compiled_in = {name for kernel in kernels for name in kernel.__code__.co_names}
+            for name in vars(module).keys() - compiled_in:
+                if name in THRESHOLDS or name.endswith("_CELLS"):
+                    monkeypatch.setattr(module, name, THRESHOLDS.get(name, 1))
+        monkeypatch.setattr(tiles, "__defaults__", (1, 8))
+        monkeypatch.setattr(by_rows, "__defaults__", (1,))
+
+    return lower_thresholds
+
+
+def test_the_thresholds_exist():
+    assert THRESHOLDS.keys() <= {name for key, module in sys.modules.items() if "prpy." in key for name in vars(module)}
+
+
+@each()
+def test_the_routes_for_large_data_give_the_same_outputs(name, as_if_large):
+    expected = standard(name)[3]
+    as_if_large()
+    assert_same_answer(outputs(name), expected, precision(name, 1e-4))
+
+
+@each(where=lambda U: is_untrained(U) and U.role in ("classifier", "regressor"))
+def test_the_routes_for_large_data_give_the_same_held_out_outputs(name, as_if_large):
+    A, U = standard(name)[0], expression(name)
+    expected = heldout(A, U, 3, seed=1)
+    as_if_large()
+    assert_same_answer(heldout(A, U, 3, seed=1), expected, precision(name, 1e-4))

@@ -1,21 +1,20 @@
-"""The two mappings whose outputs can be deferred: their moments follow from those of their inputs."""
+"""The affine mapping. Its output is deferred, because the moments of that follow from those of its input."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import DataNeeded, Derived, Selected
+from prpy.algebra.datasets.deferred import Derived
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import DataNeeded
 from prpy.algebra.mapping import Trained
 from prpy.algebra.support.frozen import lazy
-from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.arrays import Matrix, Vector, frozen
 from prpy.linalg.moments import Moments, Spread
 from prpy.linalg.products import project
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Affine(Trained):
     """(x - centre) @ weights + offset. The centre is kept apart, so that data far from the origin lose no digits."""
 
@@ -33,24 +32,10 @@ class Affine(Trained):
         shift = first.offset - self.centre
         return Affine(first.centre, weights, (shift * b if b.ndim == 1 else shift @ b) + self.offset)
 
-    def _fused(self, A: Dataset) -> "tuple[Affine, Dataset]":
-        """Skip a deferred projection, unless merging the two matrices costs more than it saves."""
-        if isinstance(A, Projected) and min(len(A), A.features.size) >= len(self.offset):
-            return self.after(A.affine), A.parent
-        return self, A
-
     def transform(self, A: Dataset) -> Dataset:
-        affine, source = self._fused(A)
-        return A.with_data(affine.apply(source.data), self.origin and self.origin.outputs, self.link)
-
-    def defer(self, A: Dataset) -> Dataset:
-        if A.chunks:
-            return A.chunks.through(self)
         if self.link is not Link.IDENTITY:
-            return self.transform(A)
-        affine, source = self._fused(A)
-        features = self.origin.outputs if self.origin else self.describe(A)
-        return Projected(source, features, affine=affine, finite=True, objects=A.objects, trail=A.trail)
+            return A.with_data(A._projected(self), self.origin and self.origin.outputs, self.link)
+        return Projected(A, self.origin.outputs if self.origin else self.describe(A), affine=self, finite=True)
 
     def describe(self, A: Dataset) -> Features:
         return A.features if self.weights.ndim == 1 else Features(len(self.offset))
@@ -63,12 +48,18 @@ class Projected(Derived):
 
     @lazy
     def scores(self) -> Matrix:
-        return frozen(self.affine.apply(self.parent.data))
+        return frozen(self.parent._projected(self.affine))
+
+    def _projected(self, affine: Affine) -> Matrix:
+        """Skip this projection, unless merging the two matrices costs more than it saves."""
+        if min(self.shape) < len(affine.offset):
+            return super()._projected(affine)
+        return self.parent._projected(affine.after(self.affine))
 
     @lazy
     def moments(self) -> Moments:
         parent, affine = self.parent, self.affine
-        if not parent.affords_moments:
+        if not parent._affords_moments:
             return super().moments
         moments = parent.moments.project(affine.centre, affine.weights, affine.offset)
         if parent.moments.supports(moments, affine.weights):
@@ -83,20 +74,4 @@ class Projected(Derived):
         parent, affine = self.parent, self.affine
         if affine.weights.ndim == 1:
             return parent.spread.project(affine.centre, affine.weights, affine.offset)
-        return self.moments.spread if parent.affords_moments else super().spread
-
-
-@dataclass(frozen=True, eq=False)
-class Columns(Trained):
-    """A choice of features."""
-
-    features: Indices
-
-    def transform(self, A: Dataset) -> Dataset:
-        return A.columns(self.features)
-
-    def defer(self, A: Dataset) -> Dataset:
-        return Selected(A, np.asarray(self.features))
-
-    def describe(self, A: Dataset) -> Features:
-        return A.features.select(self.features)
+        return self.moments.spread if parent._affords_moments else super().spread

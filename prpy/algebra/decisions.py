@@ -1,27 +1,15 @@
 """From a classifier's outputs to confidences and labels."""
 
+from functools import partial
+
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.datasets.objects import decode
 from prpy.algebra.routines import fixed, sink
-from prpy.linalg.arrays import Indices, Labels
+from prpy.linalg.arrays import Labels
 from prpy.linalg.scores import log_shares, row_winners
-
-__all__ = ["classc", "labeld"]
-
-
-def winners(D: Dataset) -> Indices:
-    """The column with each object's largest output, the first on a tie."""
-    if D.decisions is not None:
-        return D.decisions.copy()
-    columns = row_winners(D.scores)
-    if len(columns) and columns.min() < 0:
-        raise ValueError(
-            f"The output for row {columns.argmin()} is NaN, so it has no label. Check the mapping that made it."
-        )
-    return columns
 
 
 @fixed(elementwise=True, raw=True)
@@ -43,7 +31,7 @@ def classc(D: Dataset) -> Dataset:
         return _shares(D)
     logs = log_shares(D.link.logs(D.scores))
     # Scores that the link squeezed together may tie now. The last digit keeps the winner ahead.
-    best = winners(D)
+    best = row_winners(D.scores)
     tied = np.flatnonzero(row_winners(logs) != best)
     logs[tied, best[tied]] = np.nextafter(logs[tied].max(axis=1, initial=-np.inf), np.inf)
     return D.with_data(logs, D.features, Link.EXP)
@@ -60,7 +48,7 @@ def _shares(D: Dataset) -> Dataset:
     return D.with_data(np.divide(X, sums, out=np.full(X.shape, 1 / X.shape[1]), where=sums > 0), D.features)
 
 
-@sink
+@sink(per_member=lambda labels, **_: np.stack(list(labels.values()), axis=1))
 def labeld(D: Dataset, thresh: float | None = None) -> Labels:
     """The label of each row's largest output, the first on a tie. After a stack: one column for each member.
 
@@ -75,13 +63,13 @@ def labeld(D: Dataset, thresh: float | None = None) -> Labels:
     >>> (np.array([5.0, 3.4, 1.5, 0.2]) * W * labeld).tolist()
     ['setosa']
     """
-    if D.chunks:
-        return D.chunks.array(labeld(thresh), object if thresh is not None else None)
-    if D.members:
-        return np.column_stack([labeld(member, thresh) for member in D.members.values()])
     if D.features.role == "regressor":
         raise ValueError("labeld needs a classifier's output, but this is a regressor's. Its predictions are +(B * W).")
-    columns = winners(D)
+    return D._per_object(partial(_labels, thresh), None if thresh is None else object)
+
+
+def _labels(thresh: float | None, D: Dataset) -> Labels:
+    columns = D.winners()
     if thresh is not None:
         columns[D.data[np.arange(len(D)), columns] < thresh] = -1
     return decode(columns, D.featlab)

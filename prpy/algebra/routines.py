@@ -1,19 +1,18 @@
 """The three decorators that make a function a routine: `trainable`, `fixed` and `sink`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
 import numpy as np
 
-from prpy.algebra.calls import Configurable, Traits
+from prpy.algebra.calls import Configurable
 from prpy.algebra.datasets.convert import as_dataset, is_data
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import DataNeeded, Stacked
-from prpy.algebra.datasets.features import Role
+from prpy.algebra.datasets.deferred import Stacked
+from prpy.algebra.datasets.objects import DataNeeded
 from prpy.algebra.mapping import Mapping, Sink, Trained, Untrained, as_mapping, bracketed, is_mapping
+from prpy.algebra.support.traits import FixedTraits, Hook, Role, SinkTraits, TrainableTraits
 from prpy.algebra.training import finished, training_set
-
-__all__ = ["fixed", "sink", "trainable"]
 
 Learned = TypeVar("Learned", bound=Trained, covariant=True)
 Answer = TypeVar("Answer", covariant=True)
@@ -22,6 +21,7 @@ Answer = TypeVar("Answer", covariant=True)
 class Routine(Configurable, Untrained, Generic[Learned]):
     """An untrained mapping: a training function with options."""
 
+    _declarable = TrainableTraits
     _mapping_is_operand = False
 
     if TYPE_CHECKING:
@@ -35,19 +35,18 @@ class Routine(Configurable, Untrained, Generic[Learned]):
     @property
     def role(self) -> Role | None:
         """The declared role, or else that of the mapping that it wraps."""
-        return self.traits.role or next((mapping.role for mapping in self.mappings()), None)
+        return self._traits.get("role") or next((mapping.role for mapping in self._mappings()), None)
 
     @property
-    def raw(self) -> bool:
-        if self.traits.raw == "inherit":
-            return next((mapping.raw for mapping in self.mappings()), True)
-        return bool(self.traits.raw)
+    def _raw(self) -> bool:
+        raw = self._traits.get("raw", False)
+        return raw(**self._options) if callable(raw) else raw
 
     def fit(self, A: Dataset) -> Learned:
         name = self.name
         try:
-            used = training_set(A, name, self.traits.role, self.raw)
-            W = self.run(used)
+            used = training_set(A, name, self._traits.get("role"), self._raw)
+            W = self._run(used)
             if not isinstance(W, Trained):
                 raise TypeError(
                     f"{name} returned {type(W).__name__}, but a trainable routine returns a subclass of Trained."
@@ -56,40 +55,41 @@ class Routine(Configurable, Untrained, Generic[Learned]):
         except DataNeeded as error:
             raise DataNeeded.by(name, error) from None
 
-    def handover(self, W: Trained, A: Dataset) -> Dataset:
+    def _handover(self, W: Trained, A: Dataset) -> Dataset:
         try:
-            return self.traits.handover(W, A, **self.options) if self.traits.handover else super().handover(W, A)
+            return self._output_for_next(W, A)
         except DataNeeded as error:
             raise DataNeeded.by(f"{self.name}, followed by another stage,", error) from None
+
+    _output_for_next = Untrained._handover
 
 
 class FixedRoutine(Configurable, Trained):
     """A mapping that needs no training: a function of a dataset, with options."""
 
+    _declarable = FixedTraits
+
     @property
     def role(self) -> Role | None:
-        return self.traits.role
+        return self._traits.get("role")
 
-    def check_chainable(self) -> None:
-        if self.traits.drops_objects:
-            raise ValueError(
-                f"{self.name} drops objects, so in a chain it would drop test objects too. Apply it to the "
-                f"dataset first, A * {self.name}, or fill in the values instead, as misval('mean') does."
-            )
+    @property
+    def _raw(self) -> bool:
+        return self._traits.get("raw", False)
 
     def transform(self, A: Dataset) -> Dataset:
         try:
             B = self._run_on(A)
         except DataNeeded as error:
             raise DataNeeded.by(self.name, error) from None
-        return B if self.traits.drops_objects else B._with(trail=A.trail.after(self.name, B.trail.leaked))
+        return B._with(trail=A.trail.after(self.name, B.trail.leaked))
 
     def _run_on(self, A: Dataset) -> Dataset:
-        if self.traits.elementwise and isinstance(A, Stacked):
+        if self._traits.get("elementwise") and isinstance(A, Stacked):
             return A.each(self._run_on)
-        if not self.traits.raw:
+        if not self._raw:
             A.require_numbers(self.name)
-        result = self.run(A)
+        result = self._run(A)
         if isinstance(result, Dataset):
             return result
         return A.with_data(result, A.features if np.shape(result) == A.shape else None)
@@ -98,45 +98,49 @@ class FixedRoutine(Configurable, Trained):
 class SinkRoutine(Configurable, Sink[Answer]):
     """A function with options that ends an expression."""
 
+    _declarable = SinkTraits
+
     def _is_operand(self, value: Any) -> bool:
-        return super()._is_operand(value) or isinstance(value, self.traits.takes or ())
+        return super()._is_operand(value) or isinstance(value, self._traits.get("takes", ()))
 
     def _operand(self, args: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
         """`testc(B, W)` is `B * W * testc`."""
         if len(args) > 1 and is_data(args[0]) and is_mapping(args[1]):
-            return as_mapping(args[1]).pipe(args[0]), args[2:]
+            return as_mapping(args[1])._pipe(args[0]), args[2:]
         return super()._operand(args)
 
-    def pipe(self, operand: Any) -> Answer:
-        if self.traits.takes and isinstance(operand, self.traits.takes):
-            return self.run(operand)
+    def _pipe(self, operand: Any) -> Answer:
+        if isinstance(operand, self._traits.get("takes", ())):
+            return self._run(operand)
         if isinstance(operand, Mapping):
             raise TypeError(self._bracket_message(operand))
         try:
-            return self.run(as_dataset(operand, copy=False))
+            return self._answer(as_dataset(operand, copy=False))
         except DataNeeded as error:
             raise DataNeeded.by(repr(self), error) from None
+
+    def _answer(self, D: Dataset) -> Any:
+        if not ((gather := self._traits.get("per_member")) and (members := D.members)):
+            return self._run(D)
+        answers = {name: self._answer(member) for name, member in members.items()}
+        return gather(answers, **self._options) if callable(gather) else answers
 
     def _bracket_message(self, mapping: Mapping[Any]) -> str:
         if isinstance(mapping, Untrained):
             return (
-                f"{self} needs data, but got the untrained mapping {mapping.expression()}. `*` works from left to "
+                f"{self} needs data, but got the untrained mapping {mapping._expression()}. `*` works from left to "
                 f"right, so put the stages in brackets and train them: B * (A * {bracketed(mapping)}) * {self}."
             )
         return (
-            f"{self} needs data, but got the mapping {mapping.expression()}. "
+            f"{self} needs data, but got the mapping {mapping._expression()}. "
             f"Apply that to a test set B first: B * W * {self}, as in B * (A * {bracketed(mapping)}) * {self}."
         )
-
-
-def _decorate(kind: type[Configurable], fn: Any, traits: dict[str, Any]) -> Any:
-    return kind(fn, Traits(**traits)) if fn else lambda fn: kind(fn, Traits(**traits))
 
 
 @overload
 def trainable(fn: Callable[..., Learned], /) -> Routine[Learned]: ...
 @overload
-def trainable(**traits: Any) -> Callable[[Callable[..., Learned]], Routine[Learned]]: ...
+def trainable(**traits: Unpack[TrainableTraits]) -> Callable[[Callable[..., Learned]], Routine[Learned]]: ...
 def trainable(fn: Any = None, /, **traits: Any) -> Any:
     """Make an untrained mapping of a function that takes a dataset and options, and returns a `Trained`.
 
@@ -146,7 +150,7 @@ def trainable(fn: Any = None, /, **traits: Any) -> Any:
     Examples
     --------
     >>> from dataclasses import dataclass
-    >>> @dataclass(frozen=True, eq=False)
+    >>> @dataclass
     ... class NearestCentre(Trained):
     ...     centres: np.ndarray
     ...     link = Link.EXP
@@ -158,13 +162,14 @@ def trainable(fn: Any = None, /, **traits: Any) -> Any:
     >>> iris() * quantc(0.3)
     trained quantc(q=0.3) [4 -> 3]
     """
-    return _decorate(Routine, fn, traits)
+    decorate: Any = Routine.declaring(**traits)
+    return decorate(fn) if fn else decorate
 
 
 @overload
 def fixed(fn: Callable[..., Any], /) -> FixedRoutine: ...
 @overload
-def fixed(**traits: Any) -> Callable[[Callable[..., Any]], FixedRoutine]: ...
+def fixed(**traits: Unpack[FixedTraits]) -> Callable[[Callable[..., Any]], FixedRoutine]: ...
 def fixed(fn: Any = None, /, **traits: Any) -> Any:
     """Make a mapping that needs no training of a function from a dataset and options to a dataset or a matrix.
 
@@ -176,13 +181,14 @@ def fixed(fn: Any = None, /, **traits: Any) -> Any:
     >>> +(prdataset([[-5, 0.5]]) * clipm(2))
     array([[-2. ,  0.5]])
     """
-    return _decorate(FixedRoutine, fn, traits)
+    decorate = FixedRoutine.declaring(**traits)
+    return decorate(fn) if fn else decorate
 
 
 @overload
 def sink(fn: Callable[..., Answer], /) -> SinkRoutine[Answer]: ...
 @overload
-def sink(**traits: Any) -> Callable[[Callable[..., Answer]], SinkRoutine[Answer]]: ...
+def sink(**traits: Unpack[SinkTraits]) -> Callable[[Callable[..., Answer]], SinkRoutine[Answer]]: ...
 def sink(fn: Any = None, /, **traits: Any) -> Any:
     """Make the end of an expression of a function that takes a dataset and options.
 
@@ -194,4 +200,10 @@ def sink(fn: Any = None, /, **traits: Any) -> Any:
     >>> iris() * widest
     'petal length'
     """
-    return _decorate(SinkRoutine, fn, traits)
+    decorate: Any = SinkRoutine.declaring(**traits)
+    return decorate(fn) if fn else decorate
+
+
+def raw_like(option: str) -> Hook:
+    """The `raw` trait of a routine that takes whatever the mapping in that option takes."""
+    return lambda **options: not is_mapping(options[option]) or as_mapping(options[option])._raw

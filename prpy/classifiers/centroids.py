@@ -13,10 +13,8 @@ from prpy.algebra.support.seeds import Seed, generator
 from prpy.linalg.arrays import Matrix, by_rows
 from prpy.linalg.distances import SquaredDistances
 from prpy.linalg.kmeans import k_means
-from prpy.linalg.lloyd import Partition
+from prpy.linalg.lloyd import Clustering
 from prpy.messages import counted, warn
-
-__all__ = ["centroidc"]
 
 
 def check_cluster_count(who: str, k: int, A: Dataset) -> None:
@@ -29,13 +27,13 @@ def check_cluster_count(who: str, k: int, A: Dataset) -> None:
         )
 
 
-def warn_if_unfinished(who: str, partition: Partition, max_iter: int) -> None:
+def warn_if_unfinished(who: str, clustering: Clustering, max_iter: int) -> None:
     """Say so if k-means ran out of iterations."""
-    if not partition.converged:
+    if not clustering.converged:
         warn(f"{who} stopped after {counted(max_iter, 'iteration')}, before it had converged. Raise max_iter.")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Centroids(Trained):
     """Centres, each with the class frequencies of its members."""
 
@@ -78,7 +76,7 @@ def centroidc(
     c = len(A.lablist)
     k = k or max(c, math.isqrt(len(A)))
     check_cluster_count("centroidc", k, A)
-    partition = k_means(A.data, k, starts, max_iter, generator(seed))
-    warn_if_unfinished("centroidc", partition, max_iter)
-    counts = np.bincount(partition.clusters * c + A.nlab, minlength=len(partition.centres) * c).reshape(-1, c)
-    return Centroids(partition.centres, counts / counts.sum(axis=1, keepdims=True))
+    clustering = k_means(A.data, k, starts, max_iter, generator(seed))
+    warn_if_unfinished("centroidc", clustering, max_iter)
+    counts = np.bincount(clustering.clusters * c + A.nlab, minlength=len(clustering.centres) * c).reshape(-1, c)
+    return Centroids(clustering.centres, counts / counts.sum(axis=1, keepdims=True))

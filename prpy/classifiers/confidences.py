@@ -13,7 +13,7 @@ import numpy as np
 
 from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.training import training_set
@@ -23,24 +23,22 @@ from prpy.linalg.scores import exp
 from prpy.linalg.threads import Blocks
 from prpy.messages import counted
 
-__all__ = ["cnormc"]
-
-_BOTH_SIDES = np.array([1.0, -1.0])
-_PENALTY = 1e-7
-_MOST_STEPS = 200
+BOTH_SIDES = np.array([1.0, -1.0])  # a two-class discriminant is for the first class, and against the second
+_PENALTY = 1e-7  # it keeps the scale finite on separable data
+_MOST_STEPS = 200  # the stop rule ends it long before, unless the discriminants are all equal
 _RUN = 1000  # a product of this many factors of at most 2 cannot overflow
 
 _Margins = tuple[Matrix, Indices, Matrix]  # z by class and object, the objects' classes, and the sums of 1, z and z**2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Linear(Affine):
     """A linear classifier: each class's confidence is the sigmoid of its column."""
 
     link = Link.SIGMOID
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Squashed(Trained):
     """The confidences sigmoid(s * d) and sigmoid(-s * d), for a discriminant d that is positive for the first class."""
 
@@ -50,7 +48,7 @@ class Squashed(Trained):
     link = Link.SIGMOID
 
     def apply(self, X: Matrix) -> Matrix:
-        return self.discriminant.apply(X)[:, :1] * (self.scale * _BOTH_SIDES)
+        return self.discriminant.apply(X)[:, :1] * (self.scale * BOTH_SIDES)
 
 
 def fitted_scales(D: Dataset, shared: bool = False) -> Vector:
@@ -60,8 +58,8 @@ def fitted_scales(D: Dataset, shared: bool = False) -> Vector:
 
 def sigmoid_scaled(discriminants: Affine, A: Dataset, shared: bool = False) -> Linear:
     """The classifier of linear discriminants: one for each class, or a single one for the first of two."""
-    scales = fitted_scales(discriminants.defer(A), shared)
-    factors = scales * _BOTH_SIDES if len(scales) == 1 else scales
+    scales = fitted_scales(discriminants._map(A), shared)
+    factors = scales * BOTH_SIDES if len(scales) == 1 else scales
     return Linear(discriminants.centre, discriminants.weights * factors, discriminants.offset * factors)
 
 
@@ -90,7 +88,7 @@ def cnormc(W: Trained, A: Dataset) -> Trained:
         raise ValueError(
             f"cnormc needs a discriminant, which {W.name} does not give. Use cnormc(W * classc * invsigm * sigm, A)."
         )
-    return squashed(W, A).ready(f"cnormc({W.name})", A.features, Features(2, A.lablist, role="classifier"))
+    return squashed(W, A)._ready(f"cnormc({W.name})", A.features, class_columns(A.lablist))
 
 
 def sigmoid_scales(blocks: Blocks[tuple[Matrix, Indices]], priors: Vector, shared: bool = False) -> Vector:

@@ -7,8 +7,6 @@ from prpy.algebra.support.seeds import Seed
 from prpy.classifiers.linear.fisher import fisherc
 from prpy.features.prototypes import kernelm
 
-__all__ = ["kernelc"]
-
 
 @trainable(role="classifier")
 def kernelc(A: Dataset, kernel: Untrained | None = None, classifier: Untrained = fisherc, seed: Seed = None) -> Trained:

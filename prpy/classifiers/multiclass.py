@@ -10,20 +10,18 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.mapping import Trained, Untrained
-from prpy.algebra.routines import trainable
+from prpy.algebra.routines import raw_like, trainable
 from prpy.linalg.arrays import Matrix
 
-__all__ = ["mclassc"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class AgainstRest(Trained):
     """Column j is the first output of class j's own classifier, or the least of those of its several."""
 
     classifiers: tuple[tuple[Trained, ...], ...]
 
     def transform(self, A: Dataset) -> Dataset:
-        outputs = [[W.map(A) for W in own] for own in self.classifiers]
+        outputs = [[W._map(A) for W in own] for own in self.classifiers]
         links = {D.link for own in outputs for D in own}
         link = links.pop() if len(links) == 1 else Link.IDENTITY
 
@@ -54,7 +52,7 @@ def one_against_rest(fit: Callable[[Dataset], Trained], A: Dataset) -> Trained:
     return AgainstRest(tuple((fit(against_rest(A, j)),) for j in range(len(A.lablist))))
 
 
-@trainable(role="classifier", raw=True)
+@trainable(role="classifier", raw=raw_like("classifier"))
 def mclassc(A: Dataset, classifier: Untrained, mode: Literal["single", "multi"] = "single") -> Trained:
     """Train a two-class classifier for each class against the rest, and keep its output for that class.
 

@@ -19,14 +19,12 @@ from prpy.algebra.support.options import Count
 from prpy.features.categorical import category_counts
 from prpy.linalg.arrays import LARGEST, Indices, Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.jit import kernel
-from prpy.linalg.threads import in_threads, tiles
-
-__all__ = ["naivebc"]
+from prpy.linalg.threads import PASS_CELLS, SWEEP_CELLS, in_threads, tiles
 
 _NO_DENSITY = "naivebc needs a number of bins or a density, such as parzenm or gaussm, but {} is no density."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NaiveBayes(Trained):
     """Histograms for some features, and for others a trained density for each class."""
 
@@ -46,7 +44,7 @@ class NaiveBayes(Trained):
             known = np.flatnonzero(abs(X[:, f]) <= LARGEST)
             values = _one_feature(X[known, f])
             for j, W in enumerate(densities):
-                D = W.map(values)
+                D = W._map(values)
                 scores[known, j] += D.link.logs(D.scores)[:, 0]
         level_ties(scores)
         return scores
@@ -106,7 +104,7 @@ def _densities(A: Dataset, f: int, U: Untrained) -> tuple[Trained, ...]:
     known = abs(column) <= LARGEST
     own = (column[known & (A.nlab == j)] for j in range(len(A.lablist)))
     densities = tuple(U.fit(_one_feature(values if len(values) else column[known])) for values in own)
-    tried = densities[0].map(_one_feature(np.quantile(column[known], [0, 1]))).data
+    tried = densities[0]._map(_one_feature(np.quantile(column[known], [0, 1]))).data
     if tried.shape[1] != 1 or tried.min() < 0:
         raise ValueError(_NO_DENSITY.format(U))
     return densities
@@ -120,7 +118,7 @@ def finite_ranges(X: Matrix) -> tuple[Vector, Vector]:
         _widen(X[rows], lows, highs)
         return lows, highs
 
-    found = np.array(in_threads(extremes, tiles(len(X), X.shape[1], 1 << 19)))
+    found = np.array(in_threads(extremes, tiles(len(X), X.shape[1], SWEEP_CELLS)))
     return found[:, 0].min(axis=0), found[:, 1].max(axis=0)
 
 
@@ -133,7 +131,7 @@ def bin_counts(X: Matrix, nlab: Indices, classes: int, lows: Vector, spans: Vect
         _count(X[rows], nlab[rows], *grid, np.empty(X.shape[1], np.uint32), counts)
         return counts
 
-    parts = in_threads(count, tiles(len(X), X.shape[1], max(1 << 19, 16 * classes * int(starts[-1]))))
+    parts = in_threads(count, tiles(len(X), X.shape[1], max(SWEEP_CELLS, 16 * classes * int(starts[-1]))))
     return sum(parts[1:], parts[0])[:, :-1].T
 
 
@@ -145,7 +143,7 @@ def summed_entries(X: Matrix, lows: Vector, spans: Vector, starts: Indices, tabl
         out[:] = base
         _add_entries(rows, *grid, np.empty(X.shape[1], np.uint32), table, out)
 
-    return by_rows(fill, X, len(base), 1 << 18)
+    return by_rows(fill, X, len(base), PASS_CELLS)
 
 
 @kernel

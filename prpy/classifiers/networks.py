@@ -14,19 +14,18 @@ from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count, NotNegative
-from prpy.algebra.support.seeds import Seed, generator
+from prpy.algebra.support.seeds import SKLEARN_SEEDS, Seed, generator
 from prpy.features.scaling import scalem
 from prpy.linalg.arrays import Matrix, frozen
 from prpy.linalg.scores import log_shares
 
-__all__ = ["bpxnc", "lmnc", "neurc"]
-
 Units: TypeAlias = Count | Sequence[Count] | None
 
 _FILTERS = threading.Lock()  # the filters of `warnings` are shared by all threads
+_FULL_BATCH = 2000  # objects, up to which steps on all of them at once are quicker than mini-batches
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Network(Trained):
     """Affine layers with tanh between them, and a softmax at the end."""
 
@@ -59,7 +58,7 @@ def _network(A: Dataset, units: Units, seed: Seed, **settings: Any) -> Network:
     shifted = A.with_data(A.data - A.data[0])  # the search would magnify the rounding of a mean far from the origin
     scaling: Any = scalem("variance").fit(shifted)
     estimator = MLPClassifier(
-        units or 3 * len(A.lablist) - 1, "tanh", random_state=int(generator(seed).integers(1 << 31)), **settings
+        units or 3 * len(A.lablist) - 1, "tanh", random_state=int(generator(seed).integers(SKLEARN_SEEDS)), **settings
     )
     _fit(estimator, scaling.apply(shifted.data), A.nlab)
     weights, offsets = list(estimator.coefs_), list(estimator.intercepts_)
@@ -131,7 +130,7 @@ def neurc(A: Dataset, units: Units = None, seed: Seed = None) -> Network:
     True
     """
     units = units or int(np.clip(len(A) // 5, 10, 100))
-    if len(A) <= 2000:
+    if len(A) <= _FULL_BATCH:
         return _network(A, units, seed, solver="lbfgs", max_iter=200, alpha=0.1)
     stops_early = bool(A.classsizes.min() >= 10)  # the objects that it holds out are drawn from each class
     return _network(A, units, seed, solver="adam", alpha=0.01, learning_rate_init=0.01, early_stopping=stops_early)

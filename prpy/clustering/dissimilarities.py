@@ -11,8 +11,6 @@ from prpy.linalg.arrays import Indices, Matrix
 from prpy.linalg.kcentres import k_centres, seek_modes
 from prpy.messages import counted
 
-__all__ = ["kcentres", "modeseek"]
-
 
 def dissimilarities(D: Dataset, who: str) -> Matrix:
     """The matrix, if it can be one of dissimilarities."""

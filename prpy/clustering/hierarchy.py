@@ -17,8 +17,6 @@ from prpy.linalg.kcentres import roots
 from prpy.linalg.threads import in_threads, tiles
 from prpy.messages import counted
 
-__all__ = ["Dendrogram", "hclust"]
-
 _LINKAGES = {"s": "single", "c": "complete", "a": "average"}
 
 

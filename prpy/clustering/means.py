@@ -14,12 +14,10 @@ from prpy.data.construct import labelled_objects
 from prpy.linalg.arrays import Indices, frozen
 from prpy.linalg.distances import squared_distances
 from prpy.linalg.kmeans import k_means, padded
-from prpy.linalg.lloyd import Cloud, lloyd, own_distances
+from prpy.linalg.lloyd import WeightedObjects, lloyd, own_distances
 from prpy.linalg.scatter import class_means
 from prpy.linalg.threads import blas_for
 from prpy.messages import counted, warn
-
-__all__ = ["dbi", "prkmeans"]
 
 StartingLabels = Annotated[Any, Rule("a label for each object", lambda labels: np.ndim(labels) > 0)]
 
@@ -58,18 +56,18 @@ def prkmeans(
     X, rng = A.data, generator(seed)
     with blas_for(X.size):
         if init is None:
-            partition = k_means(X, k, starts, max_iter, rng)
+            clustering = k_means(X, k, starts, max_iter, rng)
         elif isinstance(init, str):
-            partition = lloyd(Cloud(X, k), X[rng.choice(len(X), k, replace=False)], max_iter)
+            clustering = lloyd(WeightedObjects(X, k), X[rng.choice(len(X), k, replace=False)], max_iter)
         else:
             means = _grouped(A, init, "prkmeans").spread.means
             if len(means) > k:
                 raise ValueError(f"prkmeans: init has {len(means)} different labels, but k is {k}. Set k={len(means)}.")
-            partition = lloyd(Cloud(X, k), padded(means, k), max_iter)
-    warn_if_unfinished("prkmeans", partition, max_iter)
-    if (found := len(partition.centres)) < k and partition.converged:
+            clustering = lloyd(WeightedObjects(X, k), padded(means, k), max_iter)
+    warn_if_unfinished("prkmeans", clustering, max_iter)
+    if (found := len(clustering.centres)) < k and clustering.converged:
         warn(f"prkmeans found {counted(found, 'cluster')}, not {k}, because there are no more distinct objects.")
-    return partition.clusters
+    return clustering.clusters
 
 
 def _grouped(A: Dataset, labels: Any, who: str) -> Dataset:

@@ -18,9 +18,7 @@ from prpy.linalg.distances import squared_distances
 from prpy.linalg.kcentres import k_centres
 from prpy.messages import collected_warnings, counted, warn
 
-__all__ = ["emclust"]
-
-_MOST_ROUNDS = 50
+_MOST_ROUNDS = 50  # relabelling can go round in a circle
 
 
 @checks_options

@@ -6,30 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.affine import Columns
-from prpy.algebra.compose import Trainer, chain, stacked
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import Selected
+from prpy.algebra.datasets.deferred import view
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.objects import places_in
-from prpy.algebra.decisions import winners
-from prpy.algebra.mapping import Mapping, Trained, Untrained
-from prpy.algebra.routines import trainable
+from prpy.algebra.mapping import Columns, Mapping, Trained, Trainer, Untrained, chain, stacked
+from prpy.algebra.routines import raw_like, trainable
 from prpy.algebra.support.options import Count
 from prpy.algebra.support.seeds import Seed, child_seeds, drawing_from, generator
 from prpy.classifiers.gaussian.means import nmc
 from prpy.combining.rules import meanc, votec, weighted_vote
 from prpy.data.sampling import drawn_rows
 from prpy.linalg.arrays import Indices, Vector
-from prpy.linalg.threads import in_threads, tiles
+from prpy.linalg.threads import SWEEP_CELLS, in_threads, tiles
 from prpy.messages import collected_warnings, warn_once_each
 
-__all__ = ["adaboostc", "baggingc", "rsscc"]
-
 _WORTH_THREADS = 20_000  # cells of data; on less, members would only fight over the interpreter
+_LEAST_RUN = 4096  # objects; on fewer, calling each member costs more than applying it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Ensemble(Trained):
     """A stack and its combiner. It takes the objects in runs, so the members' outputs are never all in memory."""
 
@@ -43,13 +39,13 @@ class Ensemble(Trained):
 
     def transform(self, A: Dataset) -> Dataset:
         def combined(rows: slice) -> Dataset:
-            return self.combiner.map(self.stack.map(A.take(rows)))
+            return self.combiner._map(self.stack._map(A.take(rows)))._settled()
 
-        parts = in_threads(combined, tiles(len(A), len(self.members), 1 << 19, least=4096))
+        parts = in_threads(combined, tiles(len(A), len(self.members), SWEEP_CELLS, _LEAST_RUN))
         return A.with_data(np.vstack([part.scores for part in parts]), parts[0].features, parts[0].link)
 
     def describe(self, A: Dataset) -> Features:
-        first = self.members[0].outputs
+        first = self.members[0]._outputs
         return first if first and first.role else super().describe(A)
 
 
@@ -73,10 +69,10 @@ def _combined(members: Sequence[Trained], combiner: Mapping[Any] | None, A: Data
         return stack
     if combiner is votec and stack.role == "regressor":
         combiner = meanc
-    return Ensemble(stack, Trainer(stack.map(A)).fit(combiner) if isinstance(combiner, Untrained) else combiner)  # type: ignore[arg-type]
+    return Ensemble(stack, Trainer(stack._map(A)).fit(combiner) if isinstance(combiner, Untrained) else combiner)  # type: ignore[arg-type]
 
 
-@trainable(raw="inherit")
+@trainable(raw=raw_like("classifier"))
 def baggingc(
     A: Dataset,
     classifier: Untrained = nmc,
@@ -106,7 +102,7 @@ def baggingc(
     return _combined(_members(train, A, n, seed), combiner, A if T is None else T)
 
 
-@trainable(raw="inherit")
+@trainable(raw=raw_like("classifier"))
 def rsscc(
     A: Dataset,
     classifier: Untrained = nmc,
@@ -134,13 +130,12 @@ def rsscc(
 
     def train(seed: int) -> Trained:
         chosen = np.sort(generator(seed).choice(k, size, replace=False))
-        columns = Columns(chosen).ready("featsel", A.features, A.features.select(chosen), raw=True)
-        return chain(columns, classifier.fit(Selected(A, chosen)))
+        return chain(Columns(chosen).among(A.features, "featsel"), classifier.fit(view(A, chosen)))
 
     return _combined(_members(train, A, 1 if size == k else n or max(-(-k // size), 10), seed), combiner, A)
 
 
-@trainable(role="classifier", raw="inherit")
+@trainable(role="classifier", raw=raw_like("classifier"))
 def adaboostc(
     A: Dataset, classifier: Untrained = nmc, n: Count = 200, combiner: Mapping[Any] | None = None, seed: Seed = None
 ) -> Trained:
@@ -175,8 +170,8 @@ def _boost(
     members, votes = [], []
     for _ in range(rounds):
         W = classifier.fit(A.take(_drawn_by_weight(A, weights, rng)))
-        D = W.map(A)
-        wrong = places_in(A.lablist, D.featlab)[winners(D)] != A.nlab
+        D = W._map(A)
+        wrong = places_in(A.lablist, D.featlab)[D.winners()] != A.nlab
         if not wrong.any():
             return [W], [1.0]
         error = max(float(weights @ wrong), 1e-300)

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import Features, class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.datasets.objects import encode, places_in
-from prpy.algebra.decisions import classc, winners
+from prpy.algebra.decisions import classc
 from prpy.linalg.arrays import Indices, Matrix, Vector
 
 
@@ -27,7 +27,7 @@ class Opinions:
             self.features = first._replace(role="classifier")
         else:
             _, labels = encode([label for member in self.members for label in member.featlab.tolist()])
-            self.features = Features(len(labels), labels, role="classifier")
+            self.features = class_columns(labels)
         self.who, self.shape = who, (len(D), self.features.size)
 
     @property
@@ -43,7 +43,7 @@ class Opinions:
     def confidences(self) -> Iterator[tuple[Indices | slice, Dataset]]:
         """Each member's `columns` and its output, normalised: a raw density would have no say beside a confidence."""
         for member in self.members:
-            yield self.columns(member), classc.run(member) if member.shape[1] > 1 else member
+            yield self.columns(member), classc._run(member) if member.shape[1] > 1 else member
 
     @property
     def link(self) -> Link:
@@ -66,7 +66,7 @@ class Opinions:
         m, c = self.shape
         votes, rows = np.zeros(m * c), np.arange(m) * c
         for member, weight in zip(self.members, weights, strict=True):
-            columns, chosen = self.columns(member), winners(member)
+            columns, chosen = self.columns(member), member.winners()
             votes[rows + (chosen if isinstance(columns, slice) else columns[chosen])] += weight
         return votes.reshape(m, c)
 

@@ -18,8 +18,6 @@ from prpy.algebra.support.options import NotNegative
 from prpy.combining.opinions import Opinions
 from prpy.linalg.arrays import Matrix, Vector
 
-__all__ = ["averagec", "maxc", "meanc", "medianc", "minc", "prodc", "votec", "wvotec"]
-
 
 def _merged(D: Dataset, who: str, merge: Callable[[Matrix, Link], Matrix]) -> Dataset:
     opinions = Opinions(D, who)
@@ -101,7 +99,7 @@ def votec(D: Dataset) -> Dataset:
     return D.with_data((opinions.votes(np.ones(n)) + 1) / (n + c), opinions.features)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class WeightedVote(Trained):
     """Each class gets the weights of the members that choose it."""
 
@@ -145,7 +143,7 @@ def wvotec(D: Dataset, weights: Sequence[NotNegative] | None = None) -> Weighted
 
 def _soft_error(member: Dataset, D: Dataset) -> float:
     own = places_in(member.featlab, D.lablist)[D.nlab]
-    confidence = np.where(own >= 0, classc.run(member).data[np.arange(len(D)), own], 0)
+    confidence = np.where(own >= 0, classc._run(member).data[np.arange(len(D)), own], 0)
     return 1 - float(confidence @ (D.prior / D.classsizes)[D.nlab])
 
 

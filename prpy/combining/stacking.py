@@ -4,27 +4,26 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from prpy.algebra.compose import chain
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping
-from prpy.algebra.routines import trainable
-from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping, chain
+from prpy.algebra.routines import Routine, raw_like
+from prpy.algebra.support.options import Count, Several, checks_options
 from prpy.algebra.support.seeds import Seed
-from prpy.evaluation.engine.arguments import Folds
 from prpy.evaluation.engine.heldout import out_of_fold
 
-__all__ = ["chains", "crossfit"]
-
-_MOST_CHAINS = 100_000
+_MOST_CHAINS = 100_000  # no search would get through more
 
 
-def _out_of_fold_outputs(W: Trained, A: Dataset, U: Any, folds: int, seed: Seed) -> Dataset:
-    D = out_of_fold(A, as_mapping(U), folds, seed, "crossfit")
-    return D._with(trail=A.trail.after(W.name))
+class CrossFitting(Routine[Trained]):
+    """A routine that hands the next stage its out-of-fold outputs."""
+
+    def _output_for_next(self, W: Trained, A: Dataset) -> Dataset:
+        U, folds, seed = self.options.values()
+        return out_of_fold(A, as_mapping(U), folds, seed, "crossfit")._with(trail=A.trail.after(W.name))
 
 
-@trainable(raw="inherit", handover=_out_of_fold_outputs)
-def crossfit(A: Dataset, U: Untrained | Sequence[Any], folds: Folds = 10, seed: Seed = None) -> Trained:
+@CrossFitting.declaring(raw=raw_like("U"))
+def crossfit(A: Dataset, U: Untrained | Sequence[Any], folds: Several = 10, seed: Seed = None) -> Trained:
     """Train U on all the data, but train the next stage on out-of-fold outputs, like those that new objects will give.
 
     In a plain chain the second stage sees outputs that the first has fitted too well, and so trusts them too much.

@@ -10,27 +10,6 @@ from prpy.data.construct import prdataset
 from prpy.data.sizes import whole_numbers
 from prpy.linalg.arrays import Indices, Labels, Matrix, Vector
 
-__all__ = [
-    "classsizes",
-    "genlab",
-    "getdata",
-    "getfeatlab",
-    "getlab",
-    "getlabels",
-    "getlablist",
-    "getname",
-    "getnlab",
-    "getprior",
-    "getsize",
-    "gettargets",
-    "setdata",
-    "setfeatlab",
-    "setfeatsize",
-    "setlabels",
-    "setname",
-    "setprior",
-]
-
 Named = TypeVar("Named", bound=Dataset | Mapping[Any])
 
 
@@ -184,7 +163,7 @@ def setname(x: Named, name: str) -> Named:
     >>> setname(pcam(2) * ldc, "PCA + LDA").name
     'PCA + LDA'
     """
-    return x._with(name=str(name)) if isinstance(x, Dataset) else x.named(str(name))
+    return x._with(name=str(name)) if isinstance(x, Dataset) else x._with(title=str(name))
 
 
 def genlab(sizes: Any, lablist: Any = None) -> Labels:

@@ -6,16 +6,13 @@ from typing import Any, ParamSpec, Protocol
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import from_dask, is_dask, is_pandas, look_like_targets, plain_values, read_table
+from prpy.algebra.datasets.convert import chunked_maker, is_pandas, look_like_targets, plain_values, read_table
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.objects import Objects, checked_prior, encode
 from prpy.data.reading import read
 from prpy.linalg.arrays import frozen
 from prpy.messages import counted, listing
-
-__all__ = ["gendatr", "prdataset"]
-
 
 Making = ParamSpec("Making")
 Reading = ParamSpec("Reading")
@@ -65,11 +62,11 @@ def prdataset(
     if isinstance(X, Dataset):
         A = X if labels is None else X.with_objects(labelled_objects(labels, len(X)))
         A = A if prior is None else A.with_objects(A.objects.with_prior(prior))
-        return A._with(name=name or A.name) if featlab is None else _renamed(A, featlab)._with(name=name or A.name)
+        return (A if featlab is None else A.with_features(_named(A.features, featlab)))._with(name=name or A.name)
     if isinstance(X, str | PathLike):
         raise TypeError(f"prdataset takes data that are in memory. For a file, write prdataset.read({str(X)!r:.80}).")
-    if is_dask(X):
-        return prdataset(from_dask(X, labels, featlab, name), prior=prior)
+    if make := chunked_maker(X):
+        return prdataset(make(X, labels, featlab, name), prior=prior)
     X, labels = _split_off(X, labels, "labels")
     data, features, known = read_table(X, copy)
     features = features if featlab is None else _named(features, featlab)
@@ -84,7 +81,7 @@ def gendatr(X: Any, y: Any, featlab: Any = None, name: str | None = None) -> Dat
     >>> gendatr([1, 2, 3], [0.5, 1.1, 1.4])
     dataset, 3 by 1, with targets
     """
-    if is_dask(X):
+    if chunked_maker(X):
         raise TypeError("Regression needs all the objects in memory. Give gendatr X.compute(), or a part of it.")
     X, y = _split_off(X, y, "targets")
     A = prdataset(X, featlab=featlab, name=name)
@@ -150,9 +147,3 @@ def _named(features: Features, featlab: Any) -> Features:
     if labels.shape != (features.size,):
         raise ValueError(f"Give one name for each of the {counted(features.size, 'feature')}, not {len(labels)}.")
     return features._replace(labels=frozen(labels))
-
-
-def _renamed(A: Dataset, featlab: Any) -> Dataset:
-    if A.chunks:
-        return A.chunks.each(lambda chunk: _renamed(chunk, featlab))
-    return A.with_data(A.scores, _named(A.features, featlab), A.link)

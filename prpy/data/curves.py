@@ -8,8 +8,6 @@ from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.construct import gendatr
 from prpy.linalg.arrays import require_memory
 
-__all__ = ["gendatlin", "gendatsinc"]
-
 
 @checks_options
 def gendatsinc(n: Whole = 25, sigma: NotNegative = 0.1, seed: Seed = None) -> Dataset:

@@ -14,8 +14,6 @@ from prpy.linalg.moments import ClassMeans
 from prpy.linalg.spectra import correlations
 from prpy.messages import counted
 
-__all__ = ["meancov"]
-
 
 @checks_options
 def meancov(A: Any, biased: bool = False) -> tuple[Dataset, Matrix]:

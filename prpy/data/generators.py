@@ -21,24 +21,6 @@ from prpy.data.gaussians import class_centres, given_covariances
 from prpy.data.sizes import class_sizes, whole_numbers
 from prpy.linalg.arrays import Matrix, Vector, require_memory
 
-__all__ = [
-    "gencirc",
-    "gendatb",
-    "gendatc",
-    "gendatd",
-    "gendatg",
-    "gendatgauss",
-    "gendath",
-    "gendatl",
-    "gendatm",
-    "gendatmm",
-    "gendats",
-    "gendatu",
-    "genmdat",
-    "gentrunk",
-    "spirals",
-]
-
 Sampler = Callable[[Generator, int], Matrix]  # draws that many objects of one class
 
 
@@ -186,12 +168,12 @@ def gendatl(n: Any = (50, 50), s: NotNegative = 1, seed: Seed = None) -> Dataset
 
 @checks_options
 def gendatg(n: Any = (50, 50), s1: NotNegative = 0.1, s2: NotNegative = 0.3, seed: Seed = None) -> Dataset:
-    """A ring of radius 1 with radial deviation s1, around a cloud whose radius has mean and deviation s2.
+    """A ring of radius 1 with radial deviation s1, around a objects whose radius has mean and deviation s2.
 
     >>> gendatg().shape
     (100, 2)
     """
-    return generated("Ring and cloud", _rings(s1, s2), n, seed)
+    return generated("Ring and objects", _rings(s1, s2), n, seed)
 
 
 @checks_options
@@ -248,7 +230,7 @@ def genmdat(generator: Any = "gendatb", k: Count = 5, n: Any = 100, seed: Seed =
     >>> genmdat("gendatm", 10, [50] * 8, seed=1).shape
     (400, 10)
     """
-    usable = {name: globals()[name] for name in __all__ if name not in ("genmdat", "spirals")}
+    usable = {name: value for name, value in globals().items() if name.startswith(("gendat", "gencirc", "gentrunk"))}
     draw = usable.get(generator) if isinstance(generator, str) else generator
     if not callable(draw):
         raise ValueError(f"genmdat knows no generator {generator!r}. Give a function, or one of {', '.join(usable)}.")

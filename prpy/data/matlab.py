@@ -10,33 +10,33 @@ from prpy.algebra.datasets.convert import read_table
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import Objects, encode
 from prpy.formats.files.cells import cleaned
-from prpy.formats.files.columns import Coded, Column, Table, Wishes, outcome_column
+from prpy.formats.files.columns import Coded, Column, ReadOptions, Table, outcome_column
 from prpy.linalg.arrays import Indices, Labels, Vector, frozen
 from prpy.messages import listing
 
 _EMPTY = np.empty((0, 0))
 
 
-def read_matlab(path: Path, wishes: Wishes, variable: str | None) -> Dataset | Table:
+def read_matlab(path: Path, options: ReadOptions, variable: str | None) -> Dataset | Table:
     """The file's one PRTools dataset, or else the table of its one matrix."""
     contents = _load(path)
     if variable is not None and variable not in contents:
         raise ValueError(f"there is no variable {variable!r}. {_inventory(contents)}")
     offered = contents if variable is None else {variable: contents[variable]}
     datasets = [value for value in offered.values() if _class_name(value) in ("dataset", "prdataset")]
-    outcome = wishes.labels if wishes.targets is None else wishes.targets
+    outcome = options.labels if options.targets is None else options.targets
     numeric = [name for name, value in offered.items() if _is_numeric(value) and name != outcome]
     matrices = [name for name in numeric if min(contents[name].shape) > 1] or numeric
     if len(datasets or matrices) > 1:
         raise ValueError(f"it is unclear which data are meant. {_inventory(contents)}. Choose with variable=")
     if datasets:
-        return _prtools_dataset(datasets[0][0, 0], wishes)
+        return _prtools_dataset(datasets[0][0, 0], options)
     if not matrices:
         raise ValueError(
             f"it holds no dataset or matrix. {_inventory(contents)}. "
             "In MATLAB, convert a datafile with prdataset, or a table with writetable"
         )
-    return _plain_table(matrices[0], contents, wishes)
+    return _plain_table(matrices[0], contents, options)
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -77,12 +77,12 @@ def _entries(value: Any) -> list[Any]:
     return [cleaned(entry.strip("\0")) if isinstance(entry, str) else entry for entry in value.ravel().tolist()]
 
 
-def _plain_table(name: str, contents: dict[str, Any], wishes: Wishes) -> Table:
+def _plain_table(name: str, contents: dict[str, Any], options: ReadOptions) -> Table:
     """The labels are the variable that is named, or the one vector that fits, or else a column of the matrix."""
     X = contents[name]
     if X.ndim > 2:
         raise ValueError(f"{name} has {X.ndim} dimensions. Reshape it to a row for each object")
-    outcome = wishes.labels if wishes.targets is None else wishes.targets
+    outcome = options.labels if options.targets is None else options.targets
     vectors = {
         other: value
         for other, value in contents.items()
@@ -93,17 +93,17 @@ def _plain_table(name: str, contents: dict[str, Any], wishes: Wishes) -> Table:
         raise ValueError(f"any of {listing(fitting)} may hold the labels. Choose with labels=")
     outcome = fitting[0] if outcome is None and fitting else outcome
     if not isinstance(outcome, str):
-        return Table(None, list(read_table(X)[0].T), *outcome_column(wishes, None, X.shape[1]))
+        return Table(None, list(read_table(X)[0].T), *outcome_column(options, None, X.shape[1]))
     if outcome not in vectors or vectors[outcome].size not in X.shape:
         raise ValueError(f"there is no vector {outcome!r} with an entry for each object. {_inventory(contents)}")
     entries = _entries(vectors[outcome])
     columns: list[Column] = list(read_table(X if len(entries) == X.shape[0] else X.T)[0].T)
     columns.append(np.array(entries, float) if _is_numeric(vectors[outcome]) else Coded.of(entries))
-    return Table(None, columns, len(columns) - 1, wishes.targets is not None)
+    return Table(None, columns, len(columns) - 1, options.targets is not None)
 
 
-def _prtools_dataset(record: Any, wishes: Wishes) -> Dataset:
-    if wishes.targets is not None or not (wishes.labels is None or wishes.labels is False):
+def _prtools_dataset(record: Any, options: ReadOptions) -> Dataset:
+    if options.targets is not None or not (options.labels is None or options.labels is False):
         raise ValueError("it holds a PRTools dataset, which has its own labels. Leave out labels= and targets=")
     fields = {name: record[name] for name in record.dtype.names}
     fields = _from_version_3(fields) if "d" in fields else fields
@@ -118,7 +118,7 @@ def _prtools_dataset(record: Any, wishes: Wishes) -> Dataset:
         image = tuple(map(int, size))
         order = np.arange(X.shape[1]).reshape(image, order="F").ravel()  # MATLAB stores an image column by column
         X, features = X[:, order], features.select(order)._replace(image=image)
-    objects = Objects.unlabelled(len(X)) if wishes.labels is False else _prtools_objects(fields, len(X))
+    objects = Objects.unlabelled(len(X)) if options.labels is False else _prtools_objects(fields, len(X))
     return Dataset(X, objects, features, name=next(iter(_entries(fields.get("name", _EMPTY))), None), **known)
 
 

@@ -8,16 +8,15 @@ import numpy as np
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.support.options import Count, NotNegative, checks_options
 from prpy.algebra.support.seeds import Seed, generator
-from prpy.classifiers.neighbours.widths import likeliest_width
 from prpy.data.gaussians import given_covariances
 from prpy.data.sizes import class_sizes
 from prpy.linalg.arrays import Indices, Matrix, require_memory
 from prpy.linalg.neighbours.search import Neighbours, Search
-from prpy.messages import counted, listing
-
-__all__ = ["gendatk", "gendatp"]
+from prpy.linalg.widths import likeliest_width
+from prpy.messages import counted
 
 
 @checks_options
@@ -42,7 +41,7 @@ def gendatk(A: Any, n: Any = None, k: Count = 1, s: NotNegative = 1, seed: Seed 
     def draw(j: int, X: Matrix, size: int) -> Matrix:
         if k >= len(X):
             remedy = "Use a smaller k" if len(X) > 1 else "Use gendatp with a width s"
-            raise ValueError(f"gendatk needs over {counted(k, 'object')}, but {_whose(A, j)} has {len(X)}. {remedy}.")
+            raise ValueError(f"gendatk needs over {counted(k, 'object')}, but {whose(A, [j])} has {len(X)}. {remedy}.")
         starts, neighbours = np.resize(rng.permutation(len(X)), size), np.empty((len(X), k), np.intp)
 
         def note(queries: Indices, found: Neighbours) -> None:
@@ -85,7 +84,7 @@ def gendatp(
 
     def draw(j: int, X: Matrix, size: int) -> Matrix:
         if widths is None and not np.ptp(X, axis=0).any():
-            raise ValueError(f"gendatp cannot choose a width for {_whose(A, j)}, which has no spread. Give one as s.")
+            raise ValueError(f"gendatp cannot choose a width for {whose(A, [j])}, which has no spread. Give one as s.")
         width = likeliest_width(X) if widths is None else widths[j % len(widths)]
         if matrices is None:
             noise = rng.normal(size=(size, features))
@@ -107,10 +106,6 @@ def _source(data: Any, who: str) -> Dataset:
     return A
 
 
-def _whose(A: Dataset, j: int) -> str:
-    return f"class {listing([A.lablist[j]])}" if A.objects.labelled else "the dataset"
-
-
 def _drawn(
     A: Dataset, n: Any, rng: np.random.Generator, draw: Callable[[int, Matrix, int], Matrix], who: str
 ) -> Dataset:
@@ -119,7 +114,9 @@ def _drawn(
     present = np.array([len(X) > 0 for X in classes])
     sizes = 50 * present if n is None else class_sizes(n, A.prior * present if labelled else np.ones(1), rng)
     if sizes[~present].any():
-        raise ValueError(f"{who} cannot draw from {_whose(A, int(np.argmax(sizes * ~present)))}, which has no objects.")
+        raise ValueError(
+            f"{who} cannot draw from {whose(A, [int(np.argmax(sizes * ~present))])}, which has no objects."
+        )
     require_memory(4 * sizes.sum(dtype=float) * A.shape[1], f"Generating {sizes.sum():,} objects")
     X = np.vstack([draw(j, classes[j], size) if size else A.data[:0] for j, size in enumerate(sizes)])
     nlab = np.repeat(np.arange(len(sizes)), sizes)

@@ -12,7 +12,7 @@ from prpy.algebra.datasets.convert import look_like_targets, table_of_columns
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import Objects, encode
 from prpy.data.matlab import read_matlab
-from prpy.formats.files.columns import Coded, Column, Table, Wishes
+from prpy.formats.files.columns import Coded, Column, ReadOptions, Table
 from prpy.formats.files.delimited import as_utf8, read_delimited
 from prpy.formats.files.replacing import FilePath
 from prpy.formats.files.spellings import warn_of_odd_words, with_one_spelling
@@ -73,19 +73,19 @@ def read(
         raise ValueError("Give labels for classes or targets for regression, but not both.")
     file = Path(path).expanduser()
     suffix = file.suffix.lower()
-    wishes = Wishes(
+    options = ReadOptions(
         labels, targets, [categorical] if isinstance(categorical, str | int) else categorical, header, decimal
     )
     try:
         _check_size(file)
         if suffix == ".mat":
-            found = read_matlab(file, wishes, variable)
+            found = read_matlab(file, options, variable)
         elif suffix in _WORKBOOKS:
-            found = read_workbook(file, wishes, sheet)
+            found = read_workbook(file, options, sheet)
         elif suffix == ".arff":
-            found = read_arff(as_utf8(file.read_bytes(), encoding).decode("utf-8-sig"), wishes)
+            found = read_arff(as_utf8(file.read_bytes(), encoding).decode("utf-8-sig"), options)
         else:
-            found = read_delimited(file, wishes, delimiter, encoding)
+            found = read_delimited(file, options, delimiter, encoding)
         return found if isinstance(found, Dataset) else _dataset(found, guessed=header is None and suffix != ".mat")
     except UnicodeError as error:
         raise ValueError(f"Cannot read {file.name}: {error}. Name its encoding, as in encoding='cp1250'.") from None

@@ -7,8 +7,6 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.data.construct import prdataset
 
-__all__ = ["breast", "digits", "golf", "iris", "wine"]
-
 
 def _load(name: str) -> Any:
     from sklearn import datasets

@@ -12,8 +12,6 @@ from prpy.algebra.support.seeds import Seed
 from prpy.data.generators import Sampler, generated
 from prpy.linalg.arrays import Matrix
 
-__all__ = ["gendatrect"]
-
 Rectangle = tuple[float, float, float, float]  # left, bottom, right, top
 
 _FIRST = [(0, 0, 3, 7), (6, 0, 10, 4), (3, 8, 10, 10)]

@@ -7,14 +7,14 @@ import numpy as np
 
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features, Trail, recoded, side_by_side
+from prpy.algebra.datasets.features import Features, Trail, side_by_side
+from prpy.algebra.datasets.matching import recoded
 from prpy.algebra.datasets.objects import Objects, encode, places_in
+from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.sizes import class_sizes
 from prpy.linalg.arrays import Indices, Vector
 from prpy.messages import counted, listing
-
-__all__ = ["concat", "gendat", "seldat"]
 
 
 def gendat(A: Dataset, n: Any = None, seed: Seed = None) -> tuple[Dataset, Dataset]:
@@ -48,8 +48,7 @@ def drawn_rows(A: Dataset, n: Any, rng: np.random.Generator) -> Indices:
     counts = _counts(n, available, A.prior if A.objects.labelled else np.ones(1), rng)
     if (counts > available).any():
         j = np.argmax(counts > available)
-        whose = f"class {listing([A.lablist[j]])}" if A.objects.labelled else "the dataset"
-        raise ValueError(f"gendat cannot draw {counts[j]} objects from {whose}, which has {available[j]}.")
+        raise ValueError(f"gendat cannot draw {counts[j]} objects from {whose(A, [j])}, which has {available[j]}.")
     return np.concatenate([rng.permutation(rows)[:count] for rows, count in zip(classes, counts, strict=True)])
 
 

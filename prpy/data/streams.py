@@ -12,9 +12,7 @@ from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.data.generators import generated, normal
 from prpy.data.sizes import whole_numbers
 
-__all__ = ["gendatdrift"]
-
-_RADIUS = 1.5
+_RADIUS = 1.5  # of the circle on which the two means move
 _TURN = np.radians(120)
 
 

@@ -3,32 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.mapping import Mapping, Trained, Untrained
+from prpy.algebra.mapping import Mapping, Trained, Untrained, is_mapping
 from prpy.algebra.routines import trainable
-from prpy.algebra.support.options import Rule
+from prpy.algebra.support.options import Rule, Several
 from prpy.algebra.support.seeds import Seed, child_seeds
-from prpy.evaluation.engine.arguments import Field, Folds, check_folds, error_of, experimental_data, measure_name
+from prpy.evaluation.engine.arguments import Candidates, check_folds, error_of, experimental_data, measure_name
 from prpy.evaluation.engine.folds import Partition
-from prpy.evaluation.engine.heldout import Failure, Task, pooled_outputs, with_priors
+from prpy.evaluation.engine.heldout import Failure, Task, pooled_outputs
 from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.measures.errors import testc
 from prpy.evaluation.results import Comparison, Estimate, EstimateTable, shortened
-from prpy.formats.display import Cells
+from prpy.formats.display import Cells, Frame
+from prpy.linalg.arrays import Indices
 from prpy.messages import collected_warnings
 
-if TYPE_CHECKING:
-    import pandas as pd
+_DEFAULT_FOLDS = 5  # ten would rank the candidates little better, in twice the time
 
-__all__ = ["Ranking", "bestc"]
-
-_DEFAULT_FOLDS = 5
-
-Choices = Annotated[Any, Rule("a list of mappings, such as [knnc(k) for k in (1, 3, 9)]", Field)]
+Choices = Annotated[Any, Rule("a list of mappings, such as [knnc(k) for k in (1, 3, 9)]", Candidates)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +51,7 @@ class Ranking(EstimateTable):
         """The errors, as a `Comparison` calls them."""
         return self.errors
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each candidate."""
         return Comparison(self.names, self.errors, self.measure).to_frame().assign(reason=self.reasons)
 
@@ -68,7 +64,7 @@ class Ranking(EstimateTable):
         return [*header, "reason"], rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Best(Trained):
     """The winner, trained on all the data, and how all the candidates did."""
 
@@ -76,14 +72,19 @@ class Best(Trained):
     ranking: Ranking
 
     def transform(self, A: Dataset) -> Dataset:
-        return self.winner.map(A)
+        return self.winner._map(A)
 
-    def outline(self) -> str:
-        return f"{self.title or 'bestc'} ({self.winner.outline()}, the best of {len(self.ranking)})"
+    def _outline(self) -> str:
+        return f"{self.title or 'bestc'} ({self.winner._outline()}, the best of {len(self.ranking)})"
+
+    def _renumbered(self, rows: Indices, token: bytes) -> Self:
+        return self._with(winner=self.winner._renumbered(rows, token))
 
 
-@trainable(raw=True)
-def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: Seed = None) -> Best:
+@trainable(
+    raw=lambda candidates, **_: not is_mapping(candidates) or any(U._raw for U in Candidates(candidates).mappings)
+)
+def bestc(A: Dataset, candidates: Choices, folds: Several = _DEFAULT_FOLDS, seed: Seed = None) -> Best:
     """Cross-validate the candidates on the same folds, and train the one with the lowest error on all the data.
 
     Ties go to the lower soft error, and then to the first. `W.winner` is the trained winner and `W.ranking` the
@@ -100,22 +101,22 @@ def bestc(A: Dataset, candidates: Choices, folds: Folds = _DEFAULT_FOLDS, seed: 
     >>> gendatb(seed=1) * bestc([ldc, polyc(ldc, 3), pcam(1) * ldc], seed=1)
     trained bestc (polyc(classf=ldc, degree=3) [2 -> 2], the best of 3)
     """
-    field = Field(candidates)
-    data = experimental_data(A, field.candidates, "bestc", strict=not any(U.raw for U in field.candidates))
+    rivals = Candidates(candidates)
+    data = experimental_data(A, rivals.mappings, "bestc", strict=not any(U._raw for U in rivals.mappings))
     if folds != _DEFAULT_FOLDS:
         check_folds(folds, data, "bestc")
-    partition = Partition(with_priors(data), folds, child_seeds(seed, 1)[0])
+    partition = Partition(data, folds, child_seeds(seed, 1)[0])
     # The losers' warnings are of no interest, and the winner gives its own when it is trained.
-    with collected_warnings(), Trials("bestc", "fold", data, partition.count, len(field.names)) as trials:
-        [outputs] = pooled_outputs(trials, Task(field.candidates, scored=True, lenient=True), [partition])
-    ranking = _ranked(field, outputs, measure_name(None, data))
+    with collected_warnings(), Trials("bestc", "fold", data, partition.count, len(rivals.names)) as trials:
+        [outputs] = pooled_outputs(trials, Task(rivals.mappings, lenient=True), [partition])
+    ranking = _ranked(rivals, outputs, measure_name(None, data))
     if ranking.reasons[0]:
         raise ValueError(f"bestc could train none of its candidates. {ranking.names[0]}: {ranking.reasons[0]}")
     winner: Any = ranking.candidates[0]
     return Best(winner.fit(A) if isinstance(winner, Untrained) else winner, ranking)
 
 
-def _ranked(field: Field, outputs: Sequence[Any], measure: str) -> Ranking:
+def _ranked(rivals: Candidates, outputs: Sequence[Any], measure: str) -> Ranking:
     errors, reasons = zip(*map(_verdict, outputs), strict=True)
     keys = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)
     tied = np.flatnonzero(keys <= keys.min() * (1 + 1e-12)).tolist()
@@ -123,7 +124,7 @@ def _ranked(field: Field, outputs: Sequence[Any], measure: str) -> Ranking:
         tied.sort(key=lambda i: _soft_error(outputs[i]))
     order = tied + [i for i in keys.argsort(kind="stable").tolist() if i not in tied]
     names, errors, reasons, candidates = zip(
-        *((field.names[i], errors[i], reasons[i], field.candidates[i]) for i in order), strict=True
+        *((rivals.names[i], errors[i], reasons[i], rivals.mappings[i]) for i in order), strict=True
     )
     return Ranking(names, errors, reasons, candidates, measure)
 

@@ -2,31 +2,24 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.decisions import winners
-from prpy.algebra.support.options import Rule, checks_options
+from prpy.algebra.support.options import Several, checks_options
 from prpy.algebra.support.seeds import Seed, child_seeds, generator
 from prpy.data.sampling import drawn_rows
-from prpy.evaluation.engine.arguments import Field, experiment_sets, is_regression
+from prpy.evaluation.engine.arguments import Candidates, experiment_sets, is_regression
 from prpy.evaluation.engine.folds import Split
-from prpy.evaluation.engine.heldout import train_and_apply
+from prpy.evaluation.engine.heldout import Task, train_and_apply
 from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.measures.outputs import column_classes
 from prpy.evaluation.measures.regression import predictions_and_targets
 from prpy.evaluation.results import figure, shortened
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular, data_frame
 from prpy.linalg.arrays import Indices, Matrix, Vector
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["BiasVariance", "biasvar"]
-
-Repeats = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
 _PARTS = ("loss", "bias", "variance", "net_variance")
 
 
@@ -54,11 +47,9 @@ class BiasVariance(Tabular):
     def _rows(self) -> Matrix:
         return np.column_stack([getattr(self, part) for part in _PARTS])
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each mapping."""
-        import pandas as pd
-
-        return pd.DataFrame(self._rows(), list(self.names), list(_PARTS))
+        return data_frame(self._rows(), list(self.names), list(_PARTS))
 
     def cells(self) -> Cells:
         rows = [[shortened(name), *map(figure, row)] for name, row in zip(self.names, self._rows(), strict=True)]
@@ -66,7 +57,7 @@ class BiasVariance(Tabular):
 
 
 @checks_options
-def biasvar(A: Any, U: Any, repeats: Repeats = 50, test: Any = None, seed: Seed = None) -> BiasVariance:
+def biasvar(A: Any, U: Any, repeats: Several = 50, test: Any = None, seed: Seed = None) -> BiasVariance:
     """Train U on bootstrap samples of A, and split its mean loss into bias and variance (Domingos 2000).
 
     An object's main prediction is the most frequent label, or for a regressor the mean. The `bias` is the loss of the
@@ -84,13 +75,13 @@ def biasvar(A: Any, U: Any, repeats: Repeats = 50, test: Any = None, seed: Seed 
     >>> bool(parts.bias[0] > 3 * parts.bias[1])
     True
     """
-    field = Field(U)
-    A, test = experiment_sets(A, test, field, "biasvar")
+    rivals = Candidates(U)
+    A, test = experiment_sets(A, test, rivals, "biasvar")
     tested = A if test is None else test
     tallies: dict[str, _Votes | _Residuals] = {}
-    with Trials("biasvar", "repeat", A, repeats, len(field.names)) as trials:
+    with Trials("biasvar", "repeat", A, repeats, len(rivals.names)) as trials:
         for batch in trials.batches(list(enumerate(child_seeds(seed, repeats), 1)), 1):
-            for rows, outputs in trials.run(partial(_bootstrapped, field, A, test), batch):
+            for rows, outputs in trials.run(partial(_bootstrapped, rivals, A, test), batch):
                 for name, D in outputs.items():
                     if name not in tallies:
                         tallies[name] = (_Residuals if is_regression(D) else _Votes)(tested, D)
@@ -98,18 +89,18 @@ def biasvar(A: Any, U: Any, repeats: Repeats = 50, test: Any = None, seed: Seed 
     if not tallies:
         raise ValueError("biasvar has nothing to test on, because every sample holds all the objects. Give a test set.")
     parts = np.array([tally.parts() for tally in tallies.values()])
-    return BiasVariance(tuple(tallies), *(parts[0].tolist() if field.is_single(list(tallies)) else parts.T))
+    return BiasVariance(tuple(tallies), *(parts[0].tolist() if rivals.is_single(list(tallies)) else parts.T))
 
 
-def _bootstrapped(field: Field, A: Dataset, test: Dataset | None, task: tuple[int, int]) -> tuple[Indices, Any]:
+def _bootstrapped(rivals: Candidates, A: Dataset, test: Dataset | None, task: tuple[int, int]) -> tuple[Indices, Any]:
     """The rows that one repeat tests, and its outputs by name."""
     number, seed = task
     split = Split(A, drawn_rows(A, None, generator(seed)), test)
     rows = split.rest if test is None else np.arange(len(test))
     if len(rows) == 0:
         return rows, {}
-    outputs = train_and_apply(field.task(), split.train, [split.test], seed, f"in repeat {number}")
-    return rows, field.by_name([output for (output,) in outputs])
+    outputs = train_and_apply(Task(rivals.mappings), split.train, [split.test], seed, f"in repeat {number}")
+    return rows, rivals.by_name([output for (output,) in outputs])
 
 
 class _Votes:
@@ -120,7 +111,7 @@ class _Votes:
         self.votes = np.zeros((len(tested), D.shape[1]))
 
     def add(self, rows: Indices, D: Dataset) -> None:
-        self.votes[rows, winners(D)] += 1
+        self.votes[rows, D.winners()] += 1
 
     def parts(self) -> Vector:
         rows = np.flatnonzero(self.votes.any(axis=1) & (self.tested.nlab >= 0))

@@ -7,33 +7,22 @@ import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import as_mapping
-from prpy.algebra.support.options import Count, checks_options
+from prpy.algebra.support.options import Count, Several, checks_options
 from prpy.algebra.support.seeds import Seed, child_seeds
-from prpy.evaluation.engine.arguments import (
-    Field,
-    Folds,
-    TestFunction,
-    as_estimate,
-    check_folds,
-    experimental_data,
-    measure_name,
-    warn_of_leaks,
-)
+from prpy.evaluation.engine import arguments
 from prpy.evaluation.engine.folds import Partition
-from prpy.evaluation.engine.heldout import out_of_fold, outputs_by_fold, pooled_outputs, with_priors
+from prpy.evaluation.engine.heldout import Task, out_of_fold, outputs_by_fold, pooled_outputs
 from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.results import Comparison, Estimate
-
-__all__ = ["heldout", "prcrossval"]
 
 
 @checks_options
 def prcrossval(
     A: Any,
     U: Any,
-    folds: Folds | None = None,
+    folds: Several | None = None,
     repeats: Count = 1,
-    testfun: TestFunction | None = None,
+    testfun: arguments.TestFunction | None = None,
     seed: Seed = None,
 ) -> Any:
     """The cross-validated error of U: each object is tested once, by U trained on the folds that it is not in.
@@ -62,32 +51,32 @@ def prcrossval(
     >>> np.round(errors, 1)
     array([0.3, 0. ])
     """
-    field = Field(U)
-    A = experimental_data(A, field.candidates, "prcrossval")
+    rivals = arguments.Candidates(U)
+    A = arguments.experimental_data(A, rivals.mappings, "prcrossval")
     folds = folds or len(A)
-    check_folds(folds, A, "prcrossval")
-    warn_of_leaks(A, field.candidates, "prcrossval")
+    arguments.check_folds(folds, A, "prcrossval")
+    arguments.warn_of_leaks(A, rivals.mappings, "prcrossval")
     scores: list[dict[str, Estimate]] = []
-    with Trials("prcrossval", "fold", A, folds * repeats, len(field.names)) as trials:
+    with Trials("prcrossval", "fold", A, folds * repeats, len(rivals.names)) as trials:
         for seeds in trials.batches(child_seeds(seed, repeats), folds):
-            scores += _scores(trials, field, A, [Partition(with_priors(A), folds, each) for each in seeds], testfun)
+            scores += _scores(trials, rivals, A, [Partition(A, folds, each) for each in seeds], testfun)
     estimates = {name: _over_repeats([score[name] for score in scores]) for name in scores[0]}
-    if field.is_single(list(estimates)):
-        return estimates[field.names[0]]
-    return Comparison(list(estimates), list(estimates.values()), measure_name(testfun, A))
+    if rivals.is_single(list(estimates)):
+        return estimates[rivals.names[0]]
+    return Comparison(list(estimates), list(estimates.values()), arguments.measure_name(testfun, A))
 
 
 def _scores(
-    trials: Trials, field: Field, A: Dataset, partitions: Sequence[Partition], testfun: Any
+    trials: Trials, rivals: arguments.Candidates, A: Dataset, partitions: Sequence[Partition], testfun: Any
 ) -> list[dict[str, Estimate]]:
     """For each partition, an estimate by name."""
     if testfun is None or partitions[0].count == len(A):
-        pooled = pooled_outputs(trials, field.task(testfun), partitions)
-        scores = [field.scores([D.with_objects(A.objects) for D in outputs], testfun) for outputs in pooled]
-        return [{name: as_estimate(value, "prcrossval") for name, value in score.items()} for score in scores]
+        pooled = pooled_outputs(trials, Task(rivals.mappings), partitions)
+        scores = [rivals.scores(outputs, testfun) for outputs in pooled]
+        return [{name: arguments.as_estimate(value, "prcrossval") for name, value in score.items()} for score in scores]
     results = []
-    for outputs in outputs_by_fold(trials, field.task(testfun), partitions):
-        by_fold = [field.scores(fold, testfun) for fold in zip(*outputs, strict=True)]
+    for outputs in outputs_by_fold(trials, Task(rivals.mappings), partitions):
+        by_fold = [rivals.scores(fold, testfun) for fold in zip(*outputs, strict=True)]
         results.append({name: _over_folds([score[name] for score in by_fold]) for name in by_fold[0]})
     return results
 
@@ -104,7 +93,7 @@ def _over_folds(scores: Sequence[Any]) -> Estimate:
     """The mean, with Student's interval from the spread over the folds."""
     from scipy.special import stdtrit
 
-    estimates = [as_estimate(score, "prcrossval") for score in scores]
+    estimates = [arguments.as_estimate(score, "prcrossval") for score in scores]
     n, mean = len(estimates), float(np.mean(estimates))
     margin = float(stdtrit(n - 1, 0.975) * np.std(estimates, ddof=1) / np.sqrt(n))
     lows, highs = np.transpose([estimate.interval for estimate in estimates])
@@ -122,7 +111,7 @@ def _over_repeats(estimates: Sequence[Estimate]) -> Estimate:
 
 
 @checks_options
-def heldout(A: Any, U: Any, folds: Folds | None = None, seed: Seed = None) -> Dataset:
+def heldout(A: Any, U: Any, folds: Several | None = None, seed: Seed = None) -> Dataset:
     """The held-out outputs of cross-validation: for each object of A, those of U trained on the other folds.
 
     Any measure can follow, as it would follow `B * W`. The same seed gives the folds of `prcrossval`.
@@ -134,7 +123,7 @@ def heldout(A: Any, U: Any, folds: Folds | None = None, seed: Seed = None) -> Da
     (0.02667, [[50, 0, 0], [0, 47, 3], [0, 1, 49]])
     """
     U = as_mapping(U)
-    A = experimental_data(A, [U], "heldout")
-    check_folds(folds or len(A), A, "heldout")
-    warn_of_leaks(A, [U], "heldout")
+    A = arguments.experimental_data(A, [U], "heldout")
+    arguments.check_folds(folds or len(A), A, "heldout")
+    arguments.warn_of_leaks(A, [U], "heldout")
     return out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])

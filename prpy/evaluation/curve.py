@@ -1,22 +1,17 @@
 """Errors against something that varies: the training size, the number of features, a threshold or time."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from prpy.algebra.support.frozen import Copyable, read_only
 from prpy.evaluation.results import figure, position, shortened
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular
 from prpy.linalg.arrays import Mask, Matrix
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["Curve"]
-
 _MEASURED = ("error", "std", "apperror", "appstd")
-_MOST_ROWS = 20
+_MOST_ROWS = 20  # points that are printed, evenly spread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +69,7 @@ class Curve(Copyable, Tabular):
         """One classifier's curve, by its position or its name."""
         return self.lines()[position(which, self.names)]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each classifier and point."""
         import pandas as pd
 

@@ -9,22 +9,20 @@ import numpy as np
 from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Selected
-from prpy.algebra.decisions import winners
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count, checks_options
 from prpy.algebra.support.seeds import Seed, child_seeds, generator
 from prpy.data.sampling import drawn_rows
 from prpy.evaluation.curve import Curve
-from prpy.evaluation.engine.arguments import Field, TestFunction, as_estimate, experiment_sets, measure_name
-from prpy.evaluation.engine.folds import Split, summarised
-from prpy.evaluation.engine.heldout import train_and_apply
+from prpy.evaluation.engine.arguments import Candidates, TestFunction, as_estimate, experiment_sets, measure_name
+from prpy.evaluation.engine.folds import Split, sharing_moments
+from prpy.evaluation.engine.heldout import Task, train_and_apply
 from prpy.evaluation.engine.trials import Trials
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
 from prpy.linalg.distances import typical_row
 from prpy.linalg.moments import Moments
+from prpy.linalg.threads import PASS_CELLS
 from prpy.messages import counted, listing, warn
-
-__all__ = ["cleval", "clevalf"]
 
 _SIZES = (2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
 
@@ -74,13 +72,15 @@ class Leading(Selected):
         means, scatters = M.means[:, :k].copy(), M.scatters[:, :k, :k].copy()
         return Moments(M.lablist, M.prior, self.features.labels, M.counts, M.squares, means, scatters)
 
-    def projected(self, affine: Affine) -> Matrix:
+    def _projected(self, affine: Affine) -> Matrix:
         """`affine.apply(data)` as one product, without a copy of the data."""
+        if affine.weights.ndim == 1:
+            return super()._projected(affine)
         (centre, offsets), k = self.prefixes.centred, self.features.size
         intercept = (centre[:k] - affine.centre) @ affine.weights + affine.offset
         weights = np.concatenate([intercept[None], affine.weights])
         return by_rows(
-            lambda rows, out: np.matmul(rows, weights, out=out), offsets[:, : k + 1], len(intercept), 1 << 18
+            lambda rows, out: np.matmul(rows, weights, out=out), offsets[:, : k + 1], len(intercept), PASS_CELLS
         )
 
 
@@ -107,7 +107,7 @@ class _Narrowed:
 
     @lazy
     def train(self) -> Prefixes:
-        return Prefixes(summarised(self.split.train.without_empty_classes()))
+        return Prefixes(sharing_moments(self.split.train.without_empty_classes()))
 
     def point(self, size: int) -> _Point:
         return _Point(self.split, self.train.first(size), self.applied.first(size))
@@ -143,12 +143,12 @@ def cleval(
     >>> curve.error.shape, bool((curve.error[:, 0] > curve.error[:, 1]).all())
     ((2, 2), True)
     """
-    field = Field(classifiers)
-    A, test = experiment_sets(A, test, field, "cleval")
+    rivals = Candidates(classifiers)
+    A, test = experiment_sets(A, test, rivals, "cleval")
     smallest, per_class = min(A.classsizes, default=len(A)), " per class" * bool(A.objects.labelled)
     limit = f"{'the smallest class has' if per_class else 'there are'} {counted(smallest, 'object')}"
     kept = _up_to(smallest - 1, sizes, "cleval", limit)
-    arrays = _errors("cleval", A, field, testfun, partial(_Nested, A, test), kept, child_seeds(seed, repeats))
+    arrays = _errors("cleval", A, rivals, testfun, partial(_Nested, A, test), kept, child_seeds(seed, repeats))
     title = f"Learning curve{_details(A, repeats)}"
     return Curve("learning", xlabel=f"Training objects{per_class}", title=title, **arrays)
 
@@ -186,8 +186,8 @@ def clevalf(
     3                          0.0333
     4                          0.0200
     """
-    field = Field(classifiers)
-    A, test = experiment_sets(A, test, field, "clevalf")
+    rivals = Candidates(classifiers)
+    A, test = experiment_sets(A, test, rivals, "clevalf")
     k = A.shape[1]
     kept = _up_to(
         k, range(1, k + 1) if featsizes is None else featsizes, "clevalf", f"the data have {counted(k, 'feature')}"
@@ -195,7 +195,7 @@ def clevalf(
     A, test = (B if B is None or max(kept) == k else B[:, : max(kept)] for B in (A, test))
     learnsize = 0.5 if learnsize is None and test is None else learnsize
     repeat = partial(_Narrowed, A, test, Prefixes(A if test is None else test), learnsize)
-    arrays = _errors("clevalf", A, field, testfun, repeat, kept, child_seeds(seed, repeats))
+    arrays = _errors("clevalf", A, rivals, testfun, repeat, kept, child_seeds(seed, repeats))
     return Curve("feature", xlabel="Features (the first ones)", title=f"Feature curve{_details(A, repeats)}", **arrays)
 
 
@@ -214,37 +214,45 @@ def _details(A: Dataset, repeats: int) -> str:
 
 
 def _errors(
-    who: str, A: Dataset, field: Field, testfun: Any, draw: Callable[[int], Any], sizes: list[int], seeds: list[int]
+    who: str,
+    A: Dataset,
+    rivals: Candidates,
+    testfun: Any,
+    draw: Callable[[int], Any],
+    sizes: list[int],
+    seeds: list[int],
 ) -> dict[str, Any]:
     """The measured fields of the curve. `draw(seed)` makes a repeat, whose `point(size)` says what to train on."""
-    scores, point = [], partial(_measured, who, field, testfun)
-    with Trials(who, "training set", A, len(sizes) * len(seeds), len(field.names)) as trials:
+    scores, point = [], partial(_measured, who, rivals, testfun)
+    with Trials(who, "training set", A, len(sizes) * len(seeds), len(rivals.names)) as trials:
         for batch in trials.batches(list(enumerate(seeds, 1)), len(sizes)):
             repeats = [(draw(seed), number, seed) for number, seed in batch]
             points = trials.run(point, [(*repeat, size) for size in sizes for repeat in repeats], len(batch))
             scores += [points[r :: len(batch)] for r in range(len(batch))]
     names = tuple(scores[0][0])
     values = np.array([[list(point.values()) for point in repeat] for repeat in scores]).transpose(0, 3, 2, 1)
-    values = values[:, :, 0] if field.is_single(names) else values
+    values = values[:, :, 0] if rivals.is_single(names) else values
     (error, apperror), (std, appstd) = values.mean(axis=0), _standard_error(values)
     ylabel = measure_name(testfun, A) if testfun else "Error" if A.objects.labelled else "Mean squared error"
     measured = {"error": error, "apperror": apperror, "std": std, "appstd": appstd}
     return {"names": names, "xvalues": np.array(sizes), "ylabel": ylabel, **measured}
 
 
-def _measured(who: str, field: Field, testfun: Any, item: tuple[Any, int, int, int]) -> dict[str, Sequence[float]]:
+def _measured(
+    who: str, rivals: Candidates, testfun: Any, item: tuple[Any, int, int, int]
+) -> dict[str, Sequence[float]]:
     """By name, the test error and the apparent error."""
     repeat, number, seed, size = item
     split, train, applied = repeat.point(size)
     sets = [applied] if split.fixed is None else [applied, train]
-    outputs = train_and_apply(field.task(testfun), train, sets, seed + size, f"at size {size} in repeat {number}")
+    outputs = train_and_apply(Task(rivals.mappings), train, sets, seed + size, f"at size {size} in repeat {number}")
     if split.fixed is None:
-        named = field.by_name([D for (D,) in outputs])
+        named = rivals.by_name([D for (D,) in outputs])
         plain = testfun is None and all(D.features.labels is D.lablist for D in named.values())
         if plain and split.weights is not None:  # both errors in one pass
-            return {name: (split.weights @ (1.0 * (winners(D) != D.nlab))).tolist() for name, D in named.items()}
+            return {name: (split.weights @ (1.0 * (D.winners() != D.nlab))).tolist() for name, D in named.items()}
         outputs = [(D.take(split.rest), D.take(split.drawn)) for (D,) in outputs]
-    tested, apparent = (field.scores(each, testfun) for each in zip(*outputs, strict=True))
+    tested, apparent = (rivals.scores(each, testfun) for each in zip(*outputs, strict=True))
     return {name: (float(as_estimate(tested[name], who)), float(apparent[name])) for name in tested}
 
 

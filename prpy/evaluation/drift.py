@@ -4,26 +4,22 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from prpy.algebra.compose import UntrainedStack
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Summary
 from prpy.algebra.datasets.objects import places_in
-from prpy.algebra.decisions import winners
-from prpy.algebra.mapping import Mapping, Trained, Untrained, as_mapping
-from prpy.algebra.support.options import Count, Rule, checks_options
+from prpy.algebra.mapping import Mapping, Trained, Untrained, UntrainedStack, as_mapping
+from prpy.algebra.support.options import Count, Fraction, checks_options
 from prpy.algebra.support.seeds import Seed, as_seed, drawing_from, generator
 from prpy.data.sampling import concat
 from prpy.evaluation.curve import Curve
 from prpy.linalg.moments import Moments
 from prpy.messages import collected_warnings, listing, warn_once_each
 
-__all__ = ["driftval"]
-
-Factor = Annotated[float, Rule("a number above 0 and at most 1", lambda x: 0 < x <= 1)]
+_MOST_FEATURES = 1000  # beyond this, a scatter matrix for each class outweighs the batches that it stands for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +37,7 @@ class Alarm:
     """The test of equal proportions of STEPD (Nishida and Yamauchi, 2007), with its usual settings."""
 
     RECENT = 30  # objects, at least
-    LEVEL = 0.003
+    LEVEL = 0.003  # the chance of a false alarm at each test
 
     def __init__(self) -> None:
         self.usual = np.zeros(2)  # errors and objects, over the batches that raised no alarm
@@ -119,7 +115,7 @@ class FadingSample:
 
 def needs_only_moments(U: Untrained, batch: Dataset) -> bool:
     """Found by trying, on two classes: `nmc` needs the objects for two, and classes may vanish."""
-    if len(batch.lablist) < 2 or batch.features.categories or not batch.finite or batch.shape[1] > 1000:
+    if len(batch.lablist) < 2 or batch.features.categories or not batch.finite or batch.shape[1] > _MOST_FEATURES:
         return False
     M = batch.moments
     try:
@@ -180,7 +176,7 @@ def _errors(D: Dataset) -> int:
         raise ValueError("driftval needs one classifier, or a list of them. For a chain, end it in a classifier.")
     if (D.featlab.dtype.kind == "U") != (D.lablist.dtype.kind == "U") and D.featlab.dtype != object:
         raise ValueError(f"The stream's labels change type, from {listing(D.featlab)} to {listing(D.lablist)}.")
-    return int(np.count_nonzero(places_in(D.lablist, D.featlab)[winners(D)] != D.nlab))
+    return int(np.count_nonzero(places_in(D.lablist, D.featlab)[D.winners()] != D.nlab))
 
 
 def _labelled(number: int, batch: Any) -> Dataset:
@@ -197,7 +193,7 @@ def driftval(
     U: Any,
     retrain: Count | Literal["alarm"] | None = 1,
     window: Count | None = None,
-    forget: Factor | None = None,
+    forget: Fraction | None = None,
     seed: Seed = None,
 ) -> DriftCurve:
     """The test-then-train error curve: train on the first batch, then test on each next one before learning from it.

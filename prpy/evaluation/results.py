@@ -3,19 +3,14 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from prpy.algebra.support.frozen import Frozen
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular, data_frame
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["Comparison", "Estimate"]
-
-_Z95 = 1.959963984540054
+Z95 = 1.959963984540054  # the normal deviate that leaves 2.5 % on either side
 
 
 class Estimate(Frozen, float):
@@ -62,7 +57,7 @@ def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     """Wilson's 95 % score interval for a share of that many trials. Unlike the normal one, it holds near 0 and 1."""
     if math.isnan(share):
         return share, share
-    pull = _Z95**2 / trials
+    pull = Z95**2 / trials
     middle, half = share + pull / 2, math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
     return max(0.0, min(share, (middle - half) / (1 + pull))), min(1.0, max(share, (middle + half) / (1 + pull)))
 
@@ -137,15 +132,13 @@ class Comparison(Frozen, EstimateTable):
     def __init__(self, names: Sequence[str], estimates: Sequence[Estimate], measure: str = "error") -> None:
         self.__dict__.update(names=tuple(names), estimates=tuple(estimates), measure=measure)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each classifier."""
-        import pandas as pd
-
         columns: dict[str, Any] = {self.measure: np.asarray(self)}
         columns["low"], columns["high"] = zip(*(estimate.interval for estimate in self), strict=True)
         if any(estimate.sd is not None for estimate in self):
             columns["sd"] = [estimate.sd for estimate in self]
-        return pd.DataFrame(columns, index=list(self.names))
+        return data_frame(columns, index=list(self.names))
 
     def cells(self) -> Cells:
         spread = any(estimate.sd is not None for estimate in self)
@@ -159,3 +152,8 @@ class Comparison(Frozen, EstimateTable):
             for name, estimate in zip(self.names, self, strict=True)
         ]
         return ["", self.measure, "95 % interval", *["sd"] * spread], rows
+
+
+def compared(measure: str) -> Callable[..., Comparison]:
+    """The `per_member` trait of a sink that gives an `Estimate` of that measure."""
+    return lambda estimates, **_: Comparison(list(estimates), list(estimates.values()), measure)

@@ -10,8 +10,6 @@ from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen
 
-__all__ = ["cat2real"]
-
 
 def feature_names(features: Features) -> list[str]:
     """Each feature's own name, or else its number."""
@@ -28,7 +26,7 @@ def category_counts(features: Features) -> Indices:
     return counts
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Indicators(Trained):
     """Each output copies a numeric feature, or tells whether a categorical one has a certain value."""
 

@@ -7,16 +7,14 @@ import numpy as np
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
-from prpy.algebra.origin import Origin
+from prpy.algebra.datasets.matching import matched
 from prpy.algebra.training import training_set
 from prpy.data.gaussians import given_covariances, mean_rows, one_per_class
 from prpy.linalg.arrays import Matrix, require_memory
 from prpy.linalg.distances import squared_distances
-from prpy.linalg.mahalanobis import Whitener, mahalanobis, triangular_whitener
+from prpy.linalg.mahalanobis import Mahalanobis, Whitener, triangular_whitener
 from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
 from prpy.messages import warn
-
-__all__ = ["distm", "distmaha"]
 
 
 def columns_for(A: Dataset) -> Features:
@@ -29,7 +27,7 @@ def _matching(B: Dataset, A: Dataset, who: str) -> Dataset:
     if A.shape[1] != B.shape[1]:
         raise ValueError(f"{who} needs the same features on both sides, but got {B.shape[1]} and {A.shape[1]}.")
     A.require_numbers(who)
-    return Origin(who, A.features, A.features, None).admit(B, who)
+    return matched(B, A.features, who, raw=False)
 
 
 def distm(B: Any, A: Any = None) -> Dataset:
@@ -67,7 +65,7 @@ def distmaha(B: Any, means: Any = None, covs: Any = None) -> Dataset:
         return _between_classes(training_set(B, "distmaha", "classifier"))
     centres = mean_rows(means, "distmaha")
     B = _matching(B, centres, "distmaha")
-    distances = mahalanobis(B.data, centres.data, given_whiteners(covs, centres, "distmaha"))
+    distances = Mahalanobis(centres.data, given_whiteners(covs, centres, "distmaha"))(B.data)
     return B.with_data(np.maximum(distances, 0), columns_for(centres))
 
 

@@ -9,8 +9,6 @@ from prpy.algebra.support.options import Positive
 from prpy.linalg.arrays import Matrix
 from prpy.linalg.distances import normalised_rows
 
-__all__ = ["invsigm", "normm", "sigm"]
-
 
 @fixed(elementwise=True)
 def sigm(A: Dataset, scale: Positive = 1) -> Dataset:

@@ -9,18 +9,17 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count, Positive
-from prpy.algebra.support.seeds import Seed, generator
+from prpy.algebra.support.seeds import SKLEARN_SEEDS, Seed, generator
 from prpy.linalg.arrays import Matrix, by_rows, frozen, require_memory
 from prpy.linalg.proximities import proximities
 from prpy.linalg.spectra import oriented, spectrum
+from prpy.linalg.threads import PASS_CELLS
 
-__all__ = ["mds", "tsnem"]
-
-_NEIGHBOURS = 5
-_STEPS = 30
+_NEIGHBOURS = 5  # that place a new object: more would smooth the map, but blur its clusters
+_STEPS = 30  # of a new object towards its least stress, by which it has all but stopped
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Embedding(Trained):
     """The training objects' places in a map. A subclass says where new objects go."""
 
@@ -31,7 +30,7 @@ class Embedding(Trained):
         def fill(rows: Matrix, out: Matrix) -> None:
             out[:] = self.place(rows if self.objects is None else proximities(rows, self.objects, "d", 1))
 
-        return by_rows(fill, X, self.places.shape[1], max(1, (1 << 18) * X.shape[1] // len(self.places)))
+        return by_rows(fill, X, self.places.shape[1], max(1, PASS_CELLS * X.shape[1] // len(self.places)))
 
     def place(self, distances: Matrix) -> Matrix:
         """The places of objects at those distances from the training objects. A copy of one goes where that went."""
@@ -48,7 +47,7 @@ def _weighted_means(places: Matrix, weights: Matrix) -> Matrix:
     return np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), places)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NeighbourEmbedding(Embedding):
     """A new object goes among its neighbours, but not into the gap between two clusters."""
 
@@ -57,7 +56,7 @@ class NeighbourEmbedding(Embedding):
         return _weighted_means(places, weights / (1 + ((places - places[:, :1]) ** 2).sum(axis=2)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class StressEmbedding(Embedding):
     """A new object starts among its neighbours, and moves by Guttman's steps to where its own stress is least."""
 
@@ -103,7 +102,7 @@ def tsnem(A: Dataset, n: Literal[1, 2, 3] = 2, perplexity: Positive = 30, seed: 
         n,
         perplexity=min(perplexity, max((len(A) - 1) / 3, 1)),
         init="pca" if A.shape[1] >= n else "random",
-        random_state=int(generator(seed).integers(1 << 31)),
+        random_state=int(generator(seed).integers(SKLEARN_SEEDS)),
     )
     return NeighbourEmbedding(A.data, estimator.fit_transform(X / abs(X).max()).astype(float))  # it works in float32
 

@@ -2,28 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from prpy.algebra.affine import Columns
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.indexing import column_positions
-from prpy.algebra.mapping import Trained
-from prpy.algebra.routines import fixed, trainable
-from prpy.algebra.support.options import Rule
+from prpy.algebra.mapping import Columns, Trained
+from prpy.algebra.routines import FixedRoutine, fixed, trainable
+from prpy.algebra.support.options import Finite
 from prpy.linalg.arrays import Mask, Matrix, Vector
 
-__all__ = ["misval"]
-
-How = (
-    Literal["remove", "f-remove", "mean", "median", "majority"] | Annotated[float, Rule("a finite number", np.isfinite)]
-)
+How = Literal["remove", "f-remove", "mean", "median", "majority"] | Finite
 Chosen = int | str | Sequence[int] | Sequence[str] | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Filling(Trained):
     """Puts a value of each feature's own in the place of a missing one."""
 
@@ -36,11 +31,24 @@ class Filling(Trained):
         return A.features
 
 
+class ObjectFilter(FixedRoutine):
+    """A fixed routine that keeps some of the objects, as they are."""
+
+    def _check_chainable(self) -> None:
+        raise ValueError(
+            f"{self.name} drops objects, so in a chain it would drop test objects too. Apply it to the "
+            f"dataset first, A * {self.name}, or fill in the values instead, as misval('mean') does."
+        )
+
+    def transform(self, A: Dataset) -> Dataset:
+        return super().transform(A)._with(trail=A.trail)
+
+
 def _variant(how: Any, **_: Any) -> Any:
     return misval if how == "remove" else _learn if isinstance(how, str) else _fill
 
 
-@fixed(raw=True, drops_objects=True, variant=_variant)
+@ObjectFilter.declaring(raw=True, variant=_variant)
 def misval(A: Dataset, how: How = "remove", features: Chosen = None) -> Dataset:
     """Deal with missing values: NaN, None and infinities.
 

@@ -11,8 +11,6 @@ from prpy.algebra.support.options import Count, Numbers
 from prpy.linalg.arrays import Matrix, by_rows
 from prpy.messages import counted
 
-__all__ = ["cmapm", "polym"]
-
 
 def _one_power_per_feature(k: Any, powers: Any) -> None:
     if np.ndim(k) == 0 and np.shape(powers) and (np.ndim(powers) != 2 or np.shape(powers)[1] != k):

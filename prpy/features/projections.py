@@ -18,8 +18,6 @@ from prpy.linalg.scatter import residuals
 from prpy.linalg.spectra import WideSpectrum, inverse_root, oriented, rank, spectrum
 from prpy.messages import counted
 
-__all__ = ["fisherm", "klm", "klms", "pcam"]
-
 Components = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: 0 < n < 1 or n % 1 == 0)]
 
 
@@ -31,18 +29,18 @@ class Axes(NamedTuple):
     vectors: Callable[[Indices], Matrix]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Projection(Affine):
-    """Onto a few directions, the columns of `weights`."""
+    """The projection onto a few directions, the columns of `weights`."""
 
     variances: Vector  # along each direction
     explained: Vector  # each direction's share of all the variance
 
 
 def _principal_axes(A: Dataset, M: ClassMeans, within: bool, n: float | None = None) -> Axes:
-    """Of the covariance in which each class weighs as its prior: all of it, or that within the classes."""
-    (m, k), priors, most = A.shape, M.priors, int(n) if n and n >= 1 else None
-    if m > k or A.summarised:
+    """The principal axes of the total covariance or of that within the classes, which weigh as their priors."""
+    m, priors, most = len(A), M.priors, int(n) if n and n >= 1 else None
+    if not A.is_wide():
         covariance = M.within(priors / M.counts)
         if not within:
             covariance += M.between(priors)
@@ -154,7 +152,7 @@ def _whitening(A: Dataset, n: float | None, who: str) -> Affine:
     if len(chosen) == 0:
         raise ValueError(f"{who} needs variance within the classes, but there is none. Use more objects, or pcam.")
     weights = oriented(vectors(chosen))
-    spread = Affine(M.centre(M.counts), weights, np.zeros(len(chosen))).defer(A).spread
+    spread = Affine(M.centre(M.counts), weights, np.zeros(len(chosen)))._map(A).spread
     return Affine(M.centre(M.priors), weights / np.sqrt(M.priors @ spread.covariances), np.zeros(len(chosen)))
 
 
@@ -196,9 +194,9 @@ def fisherm(A: Dataset, n: Count | None = None, keep: Components | None = None) 
 
 def _unit_safe_whitening(A: Dataset, M: ClassMeans) -> Affine:
     """`klms` would drop a feature for its small units alone, so whiten such data after standardising them."""
-    if len(A) > A.shape[1] or A.summarised:
+    if not A.is_wide():
         covariance = M.within(M.priors / M.counts)
         if rank(spectrum(covariance)[0]) < A.shape[1] and inverse_root(covariance) is not None:
             scaling = Affine(M.centre(M.counts), 1 / np.sqrt(covariance.diagonal()), np.zeros(A.shape[1]))
-            return _whitening(scaling.defer(A), None, "fisherm").after(scaling)
+            return _whitening(scaling._map(A), None, "fisherm").after(scaling)
     return _whitening(A, None, "fisherm")

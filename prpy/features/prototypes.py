@@ -17,8 +17,6 @@ from prpy.linalg.distances import squared_distances
 from prpy.linalg.kcentres import k_centres, seek_modes
 from prpy.messages import counted
 
-__all__ = ["kernelm"]
-
 Selection = Literal["random", "gendat", "kcentres", "modeseek"]
 
 _EUCLIDEAN = proxm("d", 1)

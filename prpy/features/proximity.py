@@ -16,8 +16,6 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.proximities import KINDS, Evaluator
 from prpy.messages import counted, listing
 
-__all__ = ["proxm"]
-
 Kind = Annotated[
     str, Rule(f"one of {listing(KINDS.values(), 20)}, or its letter", lambda kind: kind in {*KINDS, *KINDS.values()})
 ]
@@ -28,7 +26,7 @@ def letter(kind: str) -> str:
     return kind if kind in KINDS else next(letter for letter, name in KINDS.items() if name == kind)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Proximities(Trained):
     """One column for each stored object."""
 

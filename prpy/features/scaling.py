@@ -12,12 +12,10 @@ from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.linalg.arrays import Matrix, Vector
 
-__all__ = ["scalem"]
-
 Mode = Literal["mean", "c-mean", "variance", "c-variance", "2-sigma", "domain"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Clipped(Trained):
     """A scaling whose outputs are kept between 0 and 1."""
 

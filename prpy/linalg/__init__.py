@@ -7,6 +7,7 @@ moments, scatter            class means and scatter matrices, and the passes tha
 cholesky, spectra           factors, inverses and eigenvectors of covariances
 least_squares, mahalanobis  what is solved and measured with those
 distances, proximities      all pairs of objects
-kernel_sums, neighbours/    sums over near objects, and the nearest ones
+neighbours/                 the nearest objects
+kernel_sums, widths         sums of normal kernels, and the best width for them
 lloyd, kmeans, kcentres     centres for clusters
 """

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prpy.linalg.jit import kernel
-from prpy.linalg.threads import TILE_CELLS, in_threads, tiles
+from prpy.linalg.threads import SWEEP_CELLS, TILE_CELLS, in_threads, tiles
 
 Matrix: TypeAlias = NDArray[np.float64]
 Vector: TypeAlias = NDArray[np.float64]
@@ -16,7 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[Any]
 
 LARGEST = 1e150  # squares of larger values, summed, overflow
-_SWEEP_CELLS = 1 << 19  # for work that touches each cell once: threads then keep to their own memory pages
+_ALWAYS_FITS = 1 << 25  # cells; asking the system for its free memory takes longer than a small job
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -34,7 +34,7 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 def require_memory(cells: float, what: str, remedy: str = "Use fewer objects or features.") -> None:
     """Refuse at once to make `cells` float64 values if they cannot fit."""
-    if cells < 1 << 25:
+    if cells < _ALWAYS_FITS:
         return
     import psutil
 
@@ -57,7 +57,7 @@ def by_rows(fill: Callable[[Matrix, Matrix], object], X: Matrix, width: int, cel
 
 def float_copy(X: NDArray[Any]) -> tuple[Matrix, bool]:
     """A read-only float64 copy, and `is_finite` of it, found while each tile is still in the cache."""
-    if X.size <= _SWEEP_CELLS:
+    if X.size <= SWEEP_CELLS:
         copy = frozen(np.array(X, dtype=np.float64, order="C"))
         return copy, _is_finite(copy)
     require_memory(X.size, f"A dataset of {X.shape[0]:,} by {X.shape[1]:,}")
@@ -67,13 +67,13 @@ def float_copy(X: NDArray[Any]) -> tuple[Matrix, bool]:
         out[rows] = X[rows]
         return _is_finite(frozen(out[rows]))
 
-    finite = all(in_threads(fill, tiles(len(X), X.shape[1], _SWEEP_CELLS, 1)))
+    finite = all(in_threads(fill, tiles(len(X), X.shape[1], SWEEP_CELLS, 1)))
     return frozen(out), finite
 
 
 def is_finite(X: Matrix) -> bool:
     """Whether X holds no NaN, no infinity and nothing beyond `LARGEST`."""
-    return all(in_threads(lambda rows: _is_finite(X[rows]), tiles(len(X), X.shape[1], _SWEEP_CELLS, 1)))
+    return all(in_threads(lambda rows: _is_finite(X[rows]), tiles(len(X), X.shape[1], SWEEP_CELLS, 1)))
 
 
 @kernel

@@ -8,18 +8,21 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.jit import kernel
 
 
-@kernel(borrow=True, inner=True)
-def factor(R: Matrix) -> bool:
-    """Turn the upper triangle of a matrix into its Cholesky factor, if it is positive definite."""
+@kernel(no_refcounts=True, inner=True)
+def factor(R: Matrix, least_pivot: float) -> bool:
+    """Turn the upper triangle of a matrix into its Cholesky factor, and tell whether that succeeded.
+
+    It fails if a variable has no more than the share `least_pivot` of its variance left by those before it.
+    """
     f = np.uintp(len(R))
     for a in range(f):
-        row = R[a, a:]
+        row, least = R[a, a:], max(least_pivot * R[a, a], 0.0)
         for above in range(a):
             other = R[above, a:]
             share = other[0]
             for b in range(len(row)):
                 row[b] -= share * other[b]
-        if not row[0] > 0:
+        if not row[0] > least:
             return False
         scale = 1 / math.sqrt(row[0])
         for b in range(len(row)):
@@ -27,17 +30,18 @@ def factor(R: Matrix) -> bool:
     return True
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def solve_forward(R: Matrix, x: Vector) -> None:
     """Replace x by inv(R.T) @ x."""
     f = np.uintp(len(R))
     for a in range(f):
         x[a] = value = x[a] / R[a, a]
-        for b in range(a + np.uintp(1), f):
-            x[b] -= value * R[a, b]
+        if value != 0:
+            for b in range(a + np.uintp(1), f):
+                x[b] -= value * R[a, b]
 
 
-@kernel(reorder=True, borrow=True, inner=True)
+@kernel(reorder=True, no_refcounts=True, inner=True)
 def solve_backward(R: Matrix, x: Vector) -> None:
     """Replace x by inv(R) @ x."""
     f = np.uintp(len(R))
@@ -49,7 +53,7 @@ def solve_backward(R: Matrix, x: Vector) -> None:
         x[a] = value / R[a, a]
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def leave_out(R: Matrix, gone: int, spare: Vector) -> None:
     """Cut one variable loose from a Cholesky factor, by rotating its row into those below."""
     f = np.uintp(len(R))

@@ -1,4 +1,4 @@
-"""Distances between all rows of one matrix and all rows of another."""
+"""Distances between all rows of one matrix and all rows of another, and the lengths of rows."""
 
 import math
 
@@ -7,14 +7,27 @@ import numpy as np
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
+from prpy.linalg.threads import PASS_CELLS
 
 _FEW_FEATURES = 8  # up to here plain differences are faster than a matrix product
+_CANCELS = 1e-4  # below this share of x.x, a distance from the product has lost four digits, and is summed afresh
+_TYPICAL_ROWS = 31  # a median of this many ignores outliers, and costs nothing
 
 
 def typical_row(X: Matrix) -> Vector:
     """A centre that ignores outliers. It is made of X's own values, so subtracting it keeps whole numbers exact."""
-    sample = X[:: max(1, len(X) // 31)]
+    sample = X[:: max(1, len(X) // _TYPICAL_ROWS)]
     return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+@kernel(inline=True, inner=True)
+def float32_error(terms: int) -> float:
+    """A bound on the error of a float32 dot product, as a share of the sum of its terms' sizes.
+
+    Each term costs at most 2**-24 in the sum, and four more roundings cover the factors and the result. The bound is
+    twice that, which takes care of the higher orders.
+    """
+    return (terms + 4) * 2.0**-23
 
 
 class SquaredDistances:
@@ -40,7 +53,7 @@ class SquaredDistances:
 
 
 def squared_distances(X: Matrix, Y: Matrix | None = None) -> Matrix:
-    """Never negative, and zero between equal rows. Without Y, those within X, which are exactly symmetric."""
+    """Squared Euclidean distances, exactly 0 between equal rows. Without Y: within X, and exactly symmetric."""
     others = X if Y is None else Y
     if len(others) == 0:
         return np.empty((len(X), 0))
@@ -57,7 +70,7 @@ class PowerSums:
         self.columns, self.p = frozen(Y.T), float(p)
 
     def fill(self, X: Matrix, out: Matrix) -> None:
-        """Write those from the rows of X to `out`."""
+        """Write the sums from the rows of X to `out`."""
         _sum_powers(frozen(X), frozen(self.columns), self.p, out)
 
 
@@ -94,9 +107,9 @@ def _expand_products(X: Matrix, Y: Matrix, x_norms: Vector, y_norms: Vector, out
         x_norm, close = x_norms[i], 0
         for n in range(Y.shape[0]):
             out[i, n] = x_norm + y_norms[n] - 2 * out[i, n]
-            close += out[i, n] < 1e-4 * x_norm
+            close += out[i, n] < _CANCELS * x_norm
         for n in range(Y.shape[0] if close else 0):
-            if out[i, n] < 1e-4 * x_norm:
+            if out[i, n] < _CANCELS * x_norm:
                 distance = 0.0
                 for f in range(X.shape[1]):
                     distance += (X[i, f] - Y[n, f]) * (X[i, f] - Y[n, f])
@@ -114,7 +127,7 @@ def _mirror(D: Matrix) -> None:
 
 def normalised_rows(X: Matrix, p: float = 2) -> Matrix:
     """Each row divided by its p-norm. A row of zeros stays as it is."""
-    return by_rows(lambda rows, out: _normalise(rows, float(p), out), frozen(X), X.shape[1], 1 << 18)
+    return by_rows(lambda rows, out: _normalise(rows, float(p), out), frozen(X), X.shape[1], PASS_CELLS)
 
 
 @kernel(reorder=True)

@@ -20,11 +20,11 @@ def kernel(fn: Any = None, **choices: bool) -> Callable[..., Any]:
         Sums may be taken in any order, which they need in order to vectorise. NaN and infinity keep their meaning.
     inline
         For small helpers inside a loop that must vectorise.
-    borrow
+    no_refcounts
         For kernels that make no arrays: their slices then skip numba's atomic reference counts.
     inner
         For kernels that only other kernels call. They need no wrapper for Python and no cache, and compile sooner.
-    paste
+    inline_source
         Compile it only as part of its callers. numba would optimise it anew at each level of calls.
     """
     if fn is None:
@@ -38,17 +38,21 @@ def kernel(fn: Any = None, **choices: bool) -> Callable[..., Any]:
 
 
 def _numba_options(
-    reorder: bool = False, inline: bool = False, borrow: bool = False, inner: bool = False, paste: bool = False
+    reorder: bool = False,
+    inline: bool = False,
+    no_refcounts: bool = False,
+    inner: bool = False,
+    inline_source: bool = False,
 ) -> dict[str, Any]:
     return {
         "nogil": True,
         "error_model": "numpy",
         "fastmath": {"contract", "reassoc", "nsz"} if reorder else {"contract"} if inline else False,
         "forceinline": inline,
-        "inline": "always" if paste else "never",
+        "inline": "always" if inline_source else "never",
         "no_cfunc_wrapper": True,
         "no_cpython_wrapper": inner,
-        "_nrt": not borrow,
+        "_nrt": not no_refcounts,
     }
 
 

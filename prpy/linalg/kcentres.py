@@ -8,6 +8,8 @@ from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
+_THREADED_OBJECTS = 500  # on fewer, a try is mostly Python, and threads would only queue for its lock
+
 
 class Prototypes(NamedTuple):
     """Each object's cluster, and for each cluster the object at its centre."""
@@ -29,7 +31,7 @@ def k_centres(D: Matrix, k: int, tries: int, rng: np.random.Generator) -> Protot
         return radius, Prototypes(clusters, centres)
 
     starts = [np.sort(rng.choice(len(D), k, replace=False)) for _ in range(tries)]
-    results = in_threads(settle, starts) if len(D) > 500 else map(settle, starts)
+    results = in_threads(settle, starts) if len(D) > _THREADED_OBJECTS else map(settle, starts)
     return min(results, key=lambda result: result[0])[1]
 
 

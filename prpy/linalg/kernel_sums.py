@@ -15,8 +15,9 @@ from prpy.linalg.threads import checkpoint, in_threads, tiles
 
 Result = TypeVar("Result")
 
-_QUERIES = 128
+_QUERIES = 128  # in a tile: enough to vectorise, and few enough to lie close together
 _NEGLIGIBLE = 50.0  # e**-50 of the largest term, even a million times over, is lost in rounding
+_THREADED_TERMS = 1 << 17  # on fewer, one large tile beats several threads
 
 
 class Sums(NamedTuple):
@@ -69,7 +70,7 @@ class NormalKernels:
             own = rows[tile] if X is None else rows[:0]
             return use(rows[tile], self._sums(source[rows[tile]], own, groups, rates))
 
-        step = _QUERIES if len(rows) * len(self.Y) * len(rates) > 1 << 17 else 4 * _QUERIES
+        step = _QUERIES if len(rows) * len(self.Y) * len(rates) > _THREADED_TERMS else 4 * _QUERIES
         return in_threads(sum_tile, tiles(len(rows), 1, step)) if len(rows) else []
 
     def _sums(self, X: Matrix, own: Indices, groups: Indices, rates: Vector) -> Sums:

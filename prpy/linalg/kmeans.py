@@ -8,31 +8,32 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.distances import SquaredDistances
 from prpy.linalg.jit import kernel
-from prpy.linalg.lloyd import Cloud, Partition, lloyd, own_distances
+from prpy.linalg.lloyd import Clustering, WeightedObjects, lloyd, own_distances
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
-_SAMPLE_PER_CLUSTER = 600
+_SAMPLE_PER_CLUSTER = 600  # objects on which starts compete: enough to tell good from bad, at a fixed cost
 _THREADED_WORK = 1 << 20  # below this many products a pass, threads would only queue for the interpreter
+_CLOSE = 1.02  # a sample cannot rank two scatters within this factor of each other
 
 
-def k_means(X: Matrix, k: int, starts: int, max_iter: int, rng: np.random.Generator) -> Partition:
+def k_means(X: Matrix, k: int, starts: int, max_iter: int, rng: np.random.Generator) -> Clustering:
     """k clusters of small scatter about their means; fewer if X has fewer distinct rows."""
     if k >= len(X):
         centres, clusters = np.unique(X, axis=0, return_inverse=True)
-        return Partition(clusters.ravel(), centres, True)
-    cloud, size = Cloud(X, k), _SAMPLE_PER_CLUSTER * max(k, 8)
+        return Clustering(clusters.ravel(), centres, True)
+    objects, size = WeightedObjects(X, k), _SAMPLE_PER_CLUSTER * max(k, 8)
     if len(X) <= 2 * size:
-        return _ranked_starts(cloud, k, starts, max_iter, rng)[0][1]
-    first, *others = _finalists(_ranked_starts(_sample(cloud, k, size, rng), k, starts, max_iter, rng))
+        return _ranked_starts(objects, k, starts, max_iter, rng)[0][1]
+    first, *others = _finalists(_ranked_starts(_sample(objects, k, size, rng), k, starts, max_iter, rng))
     if others:
-        race = (lloyd(cloud, padded(centres, k), max_iter, tolerance=1e-5) for centres in (first, *others))
-        first = min(race, key=cloud.scatter).centres
-    return lloyd(cloud, padded(first, k), max_iter)
+        race = (lloyd(objects, padded(centres, k), max_iter, tolerance=1e-5) for centres in (first, *others))
+        first = min(race, key=objects.scatter).centres
+    return lloyd(objects, padded(first, k), max_iter)
 
 
-def _finalists(ranked: list[tuple[float, Partition]]) -> list[Matrix]:
+def _finalists(ranked: list[tuple[float, Clustering]]) -> list[Matrix]:
     """The centres of up to three different starts that are too close to tell apart on a sample."""
-    close = {f"{scatter:.6g}": result.centres for scatter, result in ranked if scatter <= 1.02 * ranked[0][0]}
+    close = {f"{scatter:.6g}": result.centres for scatter, result in ranked if scatter <= _CLOSE * ranked[0][0]}
     return list(close.values())[:3]
 
 
@@ -42,49 +43,49 @@ def padded(centres: Matrix, k: int) -> Matrix:
 
 
 def _ranked_starts(
-    cloud: Cloud, k: int, starts: int, max_iter: int, rng: np.random.Generator
-) -> list[tuple[float, Partition]]:
+    objects: WeightedObjects, k: int, starts: int, max_iter: int, rng: np.random.Generator
+) -> list[tuple[float, Clustering]]:
     """The scatter and the result of each start, the best first."""
     trials = 2 + int(2 * math.log(k))
-    draws, distances = rng.random((k, starts, trials)), SquaredDistances(cloud.X)
+    draws, distances = rng.random((k, starts, trials)), SquaredDistances(objects.X)
 
-    def run(group: slice) -> list[tuple[float, Partition]]:
-        seeds = _spread_seeds(cloud, distances, draws[:, group])
-        results = [lloyd(cloud, cloud.X[rows], max_iter) for rows in seeds]
-        return [(cloud.scatter(result), result) for result in results]
+    def run(group: slice) -> list[tuple[float, Clustering]]:
+        seeds = _spread_seeds(objects, distances, draws[:, group])
+        results = [lloyd(objects, objects.X[rows], max_iter) for rows in seeds]
+        return [(objects.scatter(result), result) for result in results]
 
-    groups = tiles(starts, trials * len(cloud.X), least=1)
-    results = in_threads(run, groups) if cloud.X.size * k > _THREADED_WORK else map(run, groups)
+    groups = tiles(starts, trials * len(objects.X), least=1)
+    results = in_threads(run, groups) if objects.X.size * k > _THREADED_WORK else map(run, groups)
     return sorted(chain.from_iterable(results), key=lambda pair: pair[0])
 
 
-def _spread_seeds(cloud: Cloud, distances: SquaredDistances, draws: Matrix) -> Indices:
+def _spread_seeds(objects: WeightedObjects, distances: SquaredDistances, draws: Matrix) -> Indices:
     """k objects for each start. Each is the best of some trials, drawn by their squared distance to those before."""
-    (k, starts, trials), m = draws.shape, len(cloud.X)
+    (k, starts, trials), m = draws.shape, len(objects.X)
     seeds, nearest, reach = np.empty((k, starts), np.intp), np.ones((starts, m)), np.empty((starts * trials, m))
     for j in range(k):
         checkpoint()
         uniforms = frozen(draws[j, :, : trials if j else 1])
         candidates = np.empty(uniforms.shape, np.intp)
-        _draw(cloud.weights, nearest, uniforms, np.empty(m), candidates)
-        distances.fill(cloud.X[candidates.ravel()], reach[: candidates.size])
+        _draw(objects.weights, nearest, uniforms, np.empty(m), candidates)
+        distances.fill(objects.X[candidates.ravel()], reach[: candidates.size])
         if j == 0:
             seeds[0], nearest[:] = candidates[:, 0], reach[:starts]
         else:
-            _keep_best(cloud.weights, reach, candidates, nearest, seeds[j])
+            _keep_best(objects.weights, reach, candidates, nearest, seeds[j])
     return seeds.T
 
 
-def _sample(cloud: Cloud, k: int, size: int, rng: np.random.Generator) -> Cloud:
+def _sample(objects: WeightedObjects, k: int, size: int, rng: np.random.Generator) -> WeightedObjects:
     """About `size` objects, weighted to stand for all. Far objects are favoured, so that no small cluster is lost."""
-    X, m = cloud.X, len(cloud.X)
-    few = Cloud(X[rng.integers(m, size=size // 8)], k)
+    X, m = objects.X, len(objects.X)
+    few = WeightedObjects(X[rng.integers(m, size=size // 8)], k)
     rough, clusters = _ranked_starts(few, k, 1, 1, rng)[0][1].centres, np.full(m, -1)
-    cloud.reassign(rough, clusters)
+    objects.reassign(rough, clusters)
     distances = own_distances(X, rough, clusters)
     chances = np.minimum(size / 2 * (distances / (distances.sum() or 1) + 1 / m), 1)
     drawn = np.flatnonzero(rng.random(m) < chances)
-    return Cloud(X[drawn], k, 1 / chances[drawn])
+    return WeightedObjects(X[drawn], k, 1 / chances[drawn])
 
 
 @kernel

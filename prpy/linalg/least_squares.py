@@ -8,12 +8,12 @@ from prpy.linalg.spectra import inverse_root
 
 Solution = tuple[Matrix, int]  # the weights, and the rank of the problem
 
-_WELL_CONDITIONED = 1e-7  # the normal equations then keep nine digits
+WELL_CONDITIONED = 1e-7  # the normal equations then keep nine digits
 
 
 def solve_normal(scatter: Matrix, cross: Matrix) -> Solution | None:
     """Solve X.T @ X @ v = X.T @ T from these two products, or give None if that would be inaccurate."""
-    root = inverse_root(scatter, _WELL_CONDITIONED)
+    root = inverse_root(scatter, WELL_CONDITIONED)
     if root is not None:
         return root @ (root.T @ cross), len(root)
     varying = np.flatnonzero(scatter.diagonal() > 0)
@@ -31,7 +31,7 @@ def solve_wide(X: Matrix, T: Matrix) -> Solution:
     """pinv(X) @ T for centred X and T, where X has no more rows than columns."""
     products = gram(X.T)
     # Centring took away one direction. Putting it back changes nothing, because T has no part along it.
-    root = inverse_root(products + products.trace() / len(X) ** 2, _WELL_CONDITIONED)
+    root = inverse_root(products + products.trace() / len(X) ** 2, WELL_CONDITIONED)
     if root is None:
         return solve_by_svd(X, T, len(X))
     return X.T @ (root @ (root.T @ T)), len(X) - 1

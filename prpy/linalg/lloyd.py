@@ -7,18 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
-from prpy.linalg.distances import typical_row
+from prpy.linalg.distances import float32_error, typical_row
 from prpy.linalg.jit import kernel
-from prpy.linalg.threads import Blocks, checkpoint, in_threads, tiles
+from prpy.linalg.threads import PASS_CELLS, Blocks, checkpoint, in_threads, tiles
 
 Singles: TypeAlias = NDArray[np.float32]
 
-_TILE_CELLS = 1 << 18
 _RUN = 256  # objects that the kernel screens at once
 _WEIGHT, _COUNT, _COST = -3, -2, -1  # the columns of a tally that follow the summed offsets from the centre
 
 
-class Partition(NamedTuple):
+class Clustering(NamedTuple):
     """Each object's cluster, the clusters' means, and whether the iteration came to rest."""
 
     clusters: Indices
@@ -35,12 +34,12 @@ class _Tile(NamedTuple):
 def own_distances(X: Matrix, centres: Matrix, clusters: Indices) -> Vector:
     """The squared distance of each object to the centre of its cluster."""
     X, centres, clusters, out = frozen(X), frozen(centres), frozen(clusters), np.empty(len(X))
-    runs = tiles(len(X), X.shape[1], _TILE_CELLS)
+    runs = tiles(len(X), X.shape[1], PASS_CELLS)
     in_threads(lambda rows: _own_distances(X[rows], centres, clusters[rows], out[rows]), runs)
     return out
 
 
-class Cloud:
+class WeightedObjects:
     """Weighted objects, made ready for many passes against about k centres."""
 
     def __init__(self, X: Matrix, k: int, weights: Vector | None = None) -> None:
@@ -55,11 +54,11 @@ class Cloud:
             _scaled_columns(self.X[rows], self.origin, self.scale, columns)
             return _Tile(rows, columns, (norms[rows] * self.scale * self.scale).astype(np.float32))
 
-        self.pieces = Blocks(tiles(m, k + d, _TILE_CELLS, least=_RUN)).keep(tile)
+        self.pieces = Blocks(tiles(m, k + d, PASS_CELLS, least=_RUN)).keep(tile)
 
-    def scatter(self, partition: Partition) -> float:
+    def scatter(self, clustering: Clustering) -> float:
         """The weighted sum of the squared distances to the centres."""
-        return float((self.weights * own_distances(self.X, partition.centres, partition.clusters)).sum())
+        return float((self.weights * own_distances(self.X, clustering.centres, clustering.clusters)).sum())
 
     def reassign(self, centres: Matrix, clusters: Indices) -> Matrix:
         """Move each object to its nearest centre (-1 is none yet), and return a tally of each cluster's changes."""
@@ -76,34 +75,34 @@ class Cloud:
         return tally
 
 
-def lloyd(cloud: Cloud, start: Matrix, max_iter: int, tolerance: float = 1e-6) -> Partition:
+def lloyd(objects: WeightedObjects, start: Matrix, max_iter: int, tolerance: float = 1e-6) -> Clustering:
     """Assign objects and take means in turn, until the scatter falls by less than that share.
 
     A cluster that falls empty starts afresh, and is dropped only if there are too few distinct objects.
     """
-    centres, clusters = np.array(start), np.full(len(cloud.X), -1)
+    centres, clusters = np.array(start), np.full(len(objects.X), -1)
     weights, counts = np.zeros(len(centres)), np.zeros(len(centres))
     scatter, converged = 0.0, False
     for iteration in range(max_iter):
         checkpoint()
-        fall, empty = _move_centres(centres, weights, counts, cloud.reassign(centres, clusters))
+        fall, empty = _move_centres(centres, weights, counts, objects.reassign(centres, clusters))
         scatter -= fall
-        refilled = empty and _refill(cloud, centres, clusters, np.flatnonzero(counts == 0))
+        refilled = empty and _refill(objects, centres, clusters, np.flatnonzero(counts == 0))
         if converged := iteration > 0 and not refilled and fall <= max(tolerance * scatter, 0):
             break
     if empty:
         clusters, centres = np.cumsum(counts > 0)[clusters] - 1, centres[counts > 0]
-    return Partition(clusters, centres, converged)
+    return Clustering(clusters, centres, converged)
 
 
-def _refill(cloud: Cloud, centres: Matrix, clusters: Indices, empty: Indices) -> bool:
+def _refill(objects: WeightedObjects, centres: Matrix, clusters: Indices, empty: Indices) -> bool:
     """Put each empty cluster's centre on the object that is farthest from a centre, if any is away from one."""
-    distances = own_distances(cloud.X, centres, clusters)
+    distances = own_distances(objects.X, centres, clusters)
     possible = bool(distances.any())
     for j in empty:
         if distances.any():
-            centres[j] = cloud.X[distances.argmax()]
-            distances = np.minimum(distances, own_distances(cloud.X, centres, np.full(len(clusters), j)))
+            centres[j] = objects.X[distances.argmax()]
+            distances = np.minimum(distances, own_distances(objects.X, centres, np.full(len(clusters), j)))
     return possible
 
 
@@ -150,7 +149,7 @@ def _reassign(
 ) -> None:
     """The score c.c/2 - x.c orders the centres as the distance does. Only scores near the lowest can win."""
     k, d = centres.shape
-    rounding = np.float32(5 * (d + 4) * 2.0**-23)  # times x.x + abs(score), it bounds the error of two such scores
+    rounding = np.float32(5 * float32_error(d))  # the terms of two scores add up to at most 5 (x.x + abs(score))
     limits, rivals, own = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32), np.empty(_RUN, np.int32)
     for start in range(0, len(X), _RUN):
         run, lengths = clusters[start : start + _RUN], norms[start : start + _RUN]

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
+from prpy.linalg.distances import typical_row
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
+from prpy.linalg.threads import TILE_CELLS
 
-FEW_FEATURES = 96  # beyond this a tile leaves the fastest cache, and BLAS wins
+_FEW_FEATURES = 96  # beyond this a tile of `_quadratics` leaves the fastest cache, and BLAS wins
+_FEW_MEANS = 4  # up to here, measuring to each mean is quicker than whitening once and multiplying
+_QUADRATIC_CELLS = 1 << 17  # of a task: larger ones leave a thread idle, and smaller ones repeat the set-up
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,10 @@ class Whitener:
     def __call__(self, offsets: Matrix) -> Matrix:
         raise NotImplementedError
 
+    def transposed(self, white: Matrix) -> Matrix:
+        """white @ T.T, where a call gives offsets @ T."""
+        raise NotImplementedError
+
     def covariance(self, features: int) -> Matrix:
         """The covariance as a plain matrix."""
         root = np.linalg.inv(self(np.eye(features)))
@@ -29,7 +38,7 @@ class Whitener:
 
 @dataclass(frozen=True, eq=False)
 class DiagonalWhitener(Whitener):
-    """For independent features."""
+    """The whitener for independent features."""
 
     factors: Vector
 
@@ -39,17 +48,20 @@ class DiagonalWhitener(Whitener):
 
 @dataclass(frozen=True, eq=False)
 class FullWhitener(Whitener):
-    """For any covariance G, with root @ root.T = inv(G)."""
+    """The whitener for any covariance G, with root @ root.T = inv(G)."""
 
     root: Matrix
 
     def __call__(self, offsets: Matrix) -> Matrix:
         return offsets @ self.root
 
+    def transposed(self, white: Matrix) -> Matrix:
+        return white @ self.root.T
+
 
 @dataclass(frozen=True, eq=False)
 class SubspaceWhitener(Whitener):
-    """For independent noise plus a few directions of more variance. It never forms a features-by-features matrix."""
+    """The whitener for noise plus a few directions of more variance, without a features-by-features matrix."""
 
     factors: Vector
     axes: Matrix
@@ -59,68 +71,100 @@ class SubspaceWhitener(Whitener):
         scaled = offsets * self.factors
         return scaled - (scaled @ self.axes * self.shrinkage) @ self.axes.T
 
+    def transposed(self, white: Matrix) -> Matrix:
+        return self(white / self.factors) * self.factors
+
 
 def diagonal_whitener(variances: Vector) -> DiagonalWhitener:
-    """For the covariance diag(variances)."""
+    """The whitener for the covariance diag(variances)."""
     return DiagonalWhitener(float(np.log(variances).sum()), 1 / np.sqrt(variances))
 
 
 def triangular_whitener(root: Matrix) -> FullWhitener:
-    """For the covariance whose `inverse_root` is given."""
+    """The whitener for the covariance whose `inverse_root` is given."""
     return FullWhitener(-2 * float(np.log(root.diagonal()).sum()), root)
 
 
 def subspace_whitener(noise: Vector, axes: Matrix, excess: Vector) -> Whitener:
-    """For noise of those variances and, on features scaled to that noise, `excess` variance along orthonormal axes."""
+    """The whitener for that noise plus, on features scaled to it, `excess` variance along orthonormal axes."""
     log_det = float(np.log(noise).sum() + np.log1p(excess).sum())
     whitener = SubspaceWhitener(log_det, 1 / np.sqrt(noise), np.ascontiguousarray(axes), 1 - 1 / np.sqrt(1 + excess))
     return FullWhitener(log_det, whitener(np.eye(len(noise)))) if len(noise) <= 2 * len(excess) + 32 else whitener
 
 
-def mahalanobis(
-    X: Matrix, means: Matrix, whiteners: Sequence[Whitener], factor: float = 1.0, offsets: Vector | None = None
-) -> Matrix:
-    """factor * (the squared distance of each object to each mean) + offsets, with one whitener or one for each mean."""
-    c = len(means)
-    offsets = frozen(np.zeros(c) if offsets is None else offsets)
-    diagonals = [whitener.factors for whitener in whiteners if isinstance(whitener, DiagonalWhitener)]
-    if len(diagonals) == len(whiteners) and (len(whiteners) == c or c <= 4):
-        means, factors = frozen(means), np.array(diagonals * (c // len(diagonals)))
-        return by_rows(lambda rows, out: _diagonal_distances(rows, means, factors, factor, offsets, out), frozen(X), c)
-    if len(whiteners) < c:
-        return _under_one_covariance(X, means, whiteners[0], factor, offsets)
+class Mahalanobis:
+    """factor * (the squared distance of each object to each mean) + offsets, with one whitener or one for each mean.
 
-    def fill(rows: Matrix, out: Matrix) -> None:
-        out[:] = offsets
-        for j, whiten in enumerate(whiteners):
-            _add_squared_norms(whiten(centred(rows, means[j])), factor, out, j, j + 1)
+    It chooses the quickest of four routes once, and keeps what that needs.
+    """
 
-    return by_rows(fill, X, c)
+    def __init__(self, means: Matrix, whiteners: Sequence[Whitener], factor: float = 1.0, offsets: Any = 0.0) -> None:
+        (c, k), self.whiteners, self.factor = means.shape, whiteners, factor
+        self.means, self.offsets, self.cells = frozen(means), frozen(np.zeros(c) + offsets), TILE_CELLS
+        diagonals = [whitener.factors for whitener in whiteners if isinstance(whitener, DiagonalWhitener)]
+        roots = [whitener.root for whitener in whiteners if isinstance(whitener, FullWhitener)]
+        if len(diagonals) == len(whiteners) and (len(whiteners) == c or c <= _FEW_MEANS):
+            self.fill, self.factors = self._diagonal, np.array(diagonals * (c // len(diagonals)))
+        elif len(whiteners) < c:
+            self.fill, self.linear = self._under_one_covariance, linear_part(means, whiteners[0], factor, self.offsets)
+        elif len(roots) == c and k <= _FEW_FEATURES:
+            self.fill, self.roots, self.cells = self._in_one_loop, np.zeros((c, *[k + -k % 4] * 2)), _QUADRATIC_CELLS
+            self.roots[:, :k, :k] = roots
+        else:
+            self.fill = self._by_products
+
+    def __call__(self, X: Matrix) -> Matrix:
+        return by_rows(self.fill, frozen(X), len(self.means), self.cells)
+
+    def _diagonal(self, X: Matrix, out: Matrix) -> None:
+        _diagonal_distances(X, frozen(self.means), self.factors, self.factor, frozen(self.offsets), out)
+
+    def _under_one_covariance(self, X: Matrix, out: Matrix) -> None:
+        centre, slopes, intercepts = self.linear
+        white = self.whiteners[0](centred(X, centre))
+        _add_shared_term(white, self.factor, intercepts, np.matmul(white, slopes.T, out=out))
+
+    def _in_one_loop(self, X: Matrix, out: Matrix) -> None:
+        _quadratics(frozen(self.means), self.roots, self.factor, frozen(self.offsets), X, out)
+
+    def _by_products(self, X: Matrix, out: Matrix) -> None:
+        out[:] = self.offsets
+        for j, whiten in enumerate(self.whiteners):
+            _add_squared_norms(whiten(centred(X, self.means[j])), self.factor, out, j)
 
 
-def _under_one_covariance(X: Matrix, means: Matrix, whiten: Whitener, factor: float, offsets: Vector) -> Matrix:
-    """Whiten each object once. What differs between the means is then linear."""
-    centre = np.sort(means, axis=0)[len(means) // 2]  # a median, which one far class does not drag along
-    white_means = whiten(means - centre)
-    slopes, intercepts = -2 * factor * white_means.T, factor * (white_means**2).sum(axis=1) + offsets
+def linear_part(means: Matrix, whiten: Whitener, factor: float, offsets: Vector) -> tuple[Vector, Matrix, Vector]:
+    """Under one covariance, `Mahalanobis` is whiten(x - centre) @ slopes.T + intercepts, plus a term for all means."""
+    centre = typical_row(means)  # a median, which one far class does not drag along
+    white = whiten(means - centre)
+    return centre, -2 * factor * white, factor * (white * white).sum(axis=1) + offsets
 
-    def fill(rows: Matrix, out: Matrix) -> None:
-        white = whiten(centred(rows, centre))
-        np.matmul(white, slopes, out=out)
-        out += intercepts
-        _add_squared_norms(white, factor, out, 0, len(means))
 
-    return by_rows(fill, X, len(means))
+@kernel(reorder=True, inline=True, inner=True)
+def _squared_norm(X: Matrix, i: int) -> float:
+    norm = 0.0
+    for f in range(X.shape[1]):
+        norm += X[i, f] * X[i, f]
+    return norm
 
 
 @kernel(reorder=True)
-def _add_squared_norms(white: Matrix, factor: float, out: Matrix, first: int, end: int) -> None:
-    for i in range(white.shape[0]):
-        norm = 0.0
-        for f in range(white.shape[1]):
-            norm += white[i, f] * white[i, f]
-        for j in range(np.uintp(first), np.uintp(end)):
-            out[i, j] += factor * norm
+def _add_squared_norms(white: Matrix, factor: float, out: Matrix, j: int) -> None:
+    for i in range(len(white)):
+        out[i, j] += factor * _squared_norm(white, i)
+
+
+@kernel
+def _add_shared_term(white: Matrix, factor: float, intercepts: Vector, out: Matrix) -> None:
+    """Far from all means that term swamps their differences, so the last digit keeps the largest column ahead."""
+    for i in range(len(white)):
+        shared, top = factor * _squared_norm(white, i), -np.inf
+        for j in range(len(intercepts)):
+            top = max(top, out[i, j] + intercepts[j])
+        behind = top + shared - abs(top + shared) * 2.0**-52
+        for j in range(len(intercepts)):
+            own = out[i, j] + intercepts[j]
+            out[i, j] = own + shared if own == top else min(own + shared, behind)
 
 
 @kernel(reorder=True)
@@ -144,25 +188,9 @@ def _diagonal_distances(X: Matrix, means: Matrix, factors: Matrix, factor: float
                 results[i, j] = factor * sums[i] + offsets[j]
 
 
-def padded_roots(roots: Sequence[Matrix]) -> Matrix:
-    """Square matrices as one array, filled up with zeros to a multiple of four."""
-    k = len(roots[0])
-    padded = np.zeros((len(roots), k + -k % 4, k + -k % 4))
-    padded[:, :k, :k] = roots
-    return frozen(padded)
-
-
-def quadratics(X: Matrix, means: Matrix, roots: Matrix, factor: float, offsets: Vector) -> Matrix:
-    """factor * |(x - means[j]) @ roots[j]|**2 + offsets[j], for each row x and each of the `padded_roots`."""
-    means, offsets = frozen(means), frozen(offsets)
-    return by_rows(
-        lambda rows, out: _quadratics(rows, means, roots, factor, offsets, out), frozen(X), len(means), 1 << 17
-    )
-
-
 @kernel(reorder=True)
-def _quadratics(X: Matrix, means: Matrix, roots: Matrix, factor: float, offsets: Vector, out: Matrix) -> None:
-    """Works on 64 objects at a time, turned on their side, and on the roots in squares of four by four."""
+def _quadratics(means: Matrix, roots: Matrix, factor: float, offsets: Vector, X: Matrix, out: Matrix) -> None:
+    """Under a root for each mean, whose zeros it skips: 64 objects on their side, by squares of four by four."""
     k, padded = X.shape[1], roots.shape[1]
     columns, centred, white, sums = np.zeros((k, 64)), np.zeros(padded * 64), np.empty(4 * 64), np.empty(64)
     triangular = np.ones(len(means), np.bool_)

@@ -10,7 +10,7 @@ from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.messages import listing
 
-__all__ = ["Moments"]
+_SURVIVING = 1e-6  # the share of its terms that a projected scatter must keep, for ten good digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +164,7 @@ class Moments(Spread):
         if weights.ndim == 1:
             return True
         terms = np.sqrt(self.scatters.diagonal(axis1=1, axis2=2)) @ abs(weights)
-        return bool((projected.scatters.diagonal(axis1=1, axis2=2) >= 1e-6 * terms**2).all())
+        return bool((projected.scatters.diagonal(axis1=1, axis2=2) >= _SURVIVING * terms**2).all())
 
     def __repr__(self) -> str:
         return f"Moments of {self.counts.sum():g} objects by {self.means.shape[1]}, classes {listing(self.lablist)}"

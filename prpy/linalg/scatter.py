@@ -9,20 +9,20 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
 from prpy.linalg.moments import ClassMeans
-from prpy.linalg.products import MANY_COLUMNS, gram
-from prpy.linalg.strips import STRIP, add_strip_products, empty_strip
-from prpy.linalg.threads import Blocks, in_threads, tiles
+from prpy.linalg.products import MANY_COLUMNS, STRIP, add_strip_products, empty_strip, gram
+from prpy.linalg.threads import SWEEP_CELLS, Blocks, in_threads, tiles
 
-_PASS_CELLS = 1 << 19
-_NARROW = 24  # features, up to which gathering rows into strips is faster than BLAS
+_LOOP_FEATURES, _LOOP_WORK = 4, 30_000  # up to so many features, or products for a class, a loop beats a call of BLAS
+_NARROW = 24  # features, up to which gathering rows into strips is a tenth faster than BLAS
+_BLAS_ROWS, _PANEL_ROWS = 512, 2048  # the fewest rows at which a product, and one shared by threads, is at full speed
 
 
 def _row_blocks(X: Matrix, classes: int) -> Blocks[slice]:
-    return Blocks(tiles(len(X), X.shape[1], _PASS_CELLS, least=16 * classes))
+    return Blocks(tiles(len(X), X.shape[1], SWEEP_CELLS, least=16 * classes))
 
 
 def class_means(X: Matrix, nlab: Indices, counts: Vector) -> Matrix:
-    """Summed relative to a member of each class, so that offsets cost no digits and a constant is its own mean."""
+    """The class means, summed about a member of each: offsets cost no digits, and a constant is its own mean."""
     pivots = np.empty((len(counts), X.shape[1]))
     _find_pivots(X, nlab, pivots, np.zeros(len(counts), np.bool_))
 
@@ -57,10 +57,10 @@ def scatter_matrices(X: Matrix, nlab: Indices, means: Matrix) -> Matrix:
         _add_outer_products(X[rows], nlab[rows], means, out)
         return out
 
-    if k <= 4 or m * k * k < 30_000 * c:  # too little work for a call of BLAS per class
+    if k <= _LOOP_FEATURES or m * k * k < _LOOP_WORK * c:
         return _row_blocks(X, c * k).total(sums)
     members, ones = class_members(nlab, c), np.ones(c)
-    runs = [(j, rows[run]) for j, rows in enumerate(members) for run in tiles(len(rows), k, _PASS_CELLS, 8 * k)]
+    runs = [(j, rows[run]) for j, rows in enumerate(members) for run in tiles(len(rows), k, SWEEP_CELLS, 8 * k)]
     scatters = np.zeros((c, k, k))
     for (j, _), scatter in zip(runs, in_threads(lambda run: _scatter(X, nlab, means, ones, run[1]), runs), strict=True):
         scatters[j] += scatter
@@ -78,7 +78,7 @@ def residuals(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: In
     """Those rows of X, each less the mean of its class and times the factor of its class."""
     out = np.empty((len(rows), X.shape[1]))
     means, factors = frozen(means), frozen(factors)
-    runs = tiles(len(rows), X.shape[1], _PASS_CELLS)
+    runs = tiles(len(rows), X.shape[1], SWEEP_CELLS)
     in_threads(lambda run: _gather_residuals(X, nlab, means, factors, rows[run], out[run]), runs)
     return out
 
@@ -90,7 +90,7 @@ def _scatter(X: Matrix, nlab: Indices, means: Matrix, factors: Vector, rows: Ind
         _add_residual_products(X, nlab, frozen(means), frozen(factors), rows, strip, products)
         return products[:k, :k]
     scatter = np.zeros((k, k))
-    for tile in tiles(len(rows), k, least=2048 if k >= MANY_COLUMNS else 512):
+    for tile in tiles(len(rows), k, least=_PANEL_ROWS if k >= MANY_COLUMNS else _BLAS_ROWS):
         offsets = residuals(X, nlab, means, factors, rows[tile])
         scatter += gram(offsets) if k >= MANY_COLUMNS else offsets.T @ offsets
     return scatter
@@ -109,7 +109,7 @@ class PooledScatter(ClassMeans):
         scatter = partial(_scatter, self.X, self.nlab, self.means, np.sqrt(weights))
         if k >= MANY_COLUMNS:
             return scatter(rows)
-        return Blocks(tiles(len(rows), k, _PASS_CELLS, 4 * k)).total(lambda run: scatter(rows[run]))
+        return Blocks(tiles(len(rows), k, SWEEP_CELLS, 4 * k)).total(lambda run: scatter(rows[run]))
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen
 from prpy.linalg.jit import kernel
-from prpy.linalg.threads import in_threads, tiles
+from prpy.linalg.threads import PASS_CELLS, in_threads, tiles
 
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH = round(math.log(2) * 2**32) / 2**32  # few bits, so that n times this is exact
@@ -17,7 +17,7 @@ _TAYLOR = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
 def row_winners(scores: Matrix) -> Indices:
     """The column of each row's largest score, the first on a tie; -1 if the row holds a NaN."""
     scores, winners = frozen(scores), np.empty(len(scores), np.intp)
-    in_threads(lambda rows: _find_winners(scores[rows], winners[rows]), tiles(len(scores), scores.shape[1], 1 << 18))
+    in_threads(lambda rows: _find_winners(scores[rows], winners[rows]), tiles(len(scores), scores.shape[1], PASS_CELLS))
     return winners
 
 

@@ -1,16 +1,18 @@
 """Eigenvectors and inverses of covariance matrices, with their condition judged on standardised features."""
 
-import math
-
 import numpy as np
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.cholesky import factor, solve_forward
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import gram, product
 from prpy.linalg.threads import full_blas
 
 SINGULAR = 1e-12  # an eigenvalue below this share of the largest, or of a correlation matrix, counts as zero
 _LARGE = 512  # features, from which an eigenproblem is worth BLAS's threads and a partial solver
+_SMALL = 100  # features, up to which a loop inverts a covariance sooner than LAPACK
+_LANCZOS_SHARE = 16  # a partial solver pays if at most one in so many eigenvectors is wanted
+_GRAM_DIGITS = 1e-8  # below this share of the largest eigenvalue, a Gram matrix keeps under half the digits
 
 
 def spectrum(G: Matrix, most: int | None = None) -> tuple[Vector, Matrix]:
@@ -22,12 +24,12 @@ def spectrum(G: Matrix, most: int | None = None) -> tuple[Vector, Matrix]:
         values, vectors = np.linalg.eigh(G)
     else:
         with full_blas():
-            values, vectors = (most and 16 * most <= len(G) and _leading(G, most)) or np.linalg.eigh(G)
+            values, vectors = (most and _LANCZOS_SHARE * most <= len(G) and _leading(G, most)) or np.linalg.eigh(G)
     return np.maximum(values[::-1], 0), vectors[:, ::-1]
 
 
 def _leading(G: Matrix, count: int) -> tuple[Vector, Matrix] | None:
-    """By Lanczos' iteration, or None if that is slow to converge or has missed a repeated eigenvalue."""
+    """The leading eigenpairs by Lanczos' iteration; None if it converges slowly or has missed a repeated one."""
     from scipy.linalg.blas import dsymv, dsyrk
     from scipy.linalg.lapack import dpotrf
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
@@ -55,7 +57,7 @@ class WideSpectrum:
     def axes(self, chosen: Indices) -> Matrix:
         """Some of the eigenvectors, as columns."""
         values = self.values[chosen]
-        if len(values) and values.min() <= 1e-8 * self.values[0]:  # squaring R has cost these too many digits
+        if len(values) and values.min() <= _GRAM_DIGITS * self.values[0]:
             return np.linalg.svd(self.R.T, full_matrices=False)[0][:, chosen]
         return product(self.R.T, self._left[:, chosen] / np.sqrt(values))
 
@@ -76,7 +78,7 @@ def inverse_root(G: Matrix, least: float = SINGULAR) -> Matrix | None:
     """The upper triangular T with T @ T.T = inv(G), or None if G's correlations have an eigenvalue below `least`."""
     k = len(G)
     root = np.zeros((k, k))
-    trace = _invert_cholesky(frozen(G), np.empty((k, k)), root) if k <= 100 else _invert_by_lapack(G, root)
+    trace = _invert_cholesky(frozen(G), np.array(G, order="C"), root) if k <= _SMALL else _invert_by_lapack(G, root)
     # The trace of the inverse correlations lies between 1 and k times the inverse of their smallest eigenvalue.
     if not trace * least < k or (trace * least > 1 and np.linalg.eigvalsh(correlations(G))[0] < least):
         return None
@@ -113,23 +115,16 @@ def _invert_by_lapack(G: Matrix, root: Matrix) -> float:
     return float(trace)
 
 
-@kernel(reorder=True)
-def _invert_cholesky(G: Matrix, L: Matrix, root: Matrix) -> float:
-    """Factor G = L @ L.T, write inv(L).T to `root`, and return the trace of the inverse correlations."""
+@kernel
+def _invert_cholesky(G: Matrix, R: Matrix, root: Matrix) -> float:
+    """Factor R, a copy of G, write its inverse to the zeros `root`, and give the trace of the inverse correlations."""
+    if not factor(R, 0.0):
+        return np.inf
     trace = 0.0
-    for i in range(len(G)):
-        for j in range(i + 1):
-            rest = G[i, j]
-            for n in range(j):
-                rest -= L[i, n] * L[j, n]
-            if j == i and not rest > 0:
-                return np.inf
-            L[i, j] = rest / L[j, j] if j < i else math.sqrt(rest)
-        for j in range(i + 1):
-            rest = 1.0 if j == i else 0.0
-            for n in range(i):
-                rest -= L[i, n] * root[j, n]
-            root[j, i] = rest / L[i, i]
+    for j in range(len(G)):
+        root[j, j] = 1.0
+        solve_forward(R, root[j])
+        for i in range(j, len(G)):
             trace += root[j, i] * root[j, i] * G[j, j]
     return trace
 

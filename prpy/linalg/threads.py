@@ -15,6 +15,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 TILE_CELLS = 1 << 16  # half a megabyte of float64, which stays in a core's own cache
+PASS_CELLS = 1 << 18  # for light work on each cell: the start of a task would show beside a smaller tile
+SWEEP_CELLS = 1 << 19  # for work that touches each cell once: threads then keep to their own memory pages
+_THREADED_BLAS = 8192  # cells, below which BLAS starts no threads, so that limiting them would only cost time
 
 
 @cache
@@ -65,7 +68,7 @@ _no_limit = nullcontext()
 
 def blas_for(cells: int) -> AbstractContextManager[None]:
     """`single_blas`, unless the data are so small that BLAS would not start threads anyway."""
-    return single_blas if cells > 8192 else _no_limit
+    return single_blas if cells > _THREADED_BLAS else _no_limit
 
 
 def _forget_threads() -> None:

@@ -1,7 +1,7 @@
 """Decision boundaries and regions."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,32 +12,18 @@ from prpy.algebra.routines import sink
 from prpy.algebra.support.options import Positive, checks_options
 from prpy.evaluation.measures.errors import testc
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.plotting.canvas import (
-    Note,
-    Panels,
-    drawn,
-    grid_shape,
-    leave,
-    mark_as_chart,
-    name_axes,
-    new_figure,
-    panels,
-)
+from prpy.plotting.canvas import Note, Panels, drawn, grid_shape, leave, mark_as_chart, name_axes, new_figure, panels
 from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.scatter import copy_objects, draw_objects, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed, views
-from prpy.plotting.styles import TINT, colour, entry, ink, line_look, literal
+from prpy.plotting.styles import TINT, Axes, colour, entry, ink, line_look, literal
 from prpy.plotting.tracing import grid_points, trace_line, trace_plane
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["plotc", "surfaces"]
-
 _GAP = np.full((1, 2), np.nan)  # lifts the pen
+_MOST_PROBES = 5000  # objects whose own regions are looked for: more find more slivers, but take longer
 
 
-def _shown_objects(ax: "Axes") -> Matrix:
+def _shown_objects(ax: Axes) -> Matrix:
     return np.vstack(
         [np.empty((0, 2)), *(np.ma.filled(points.get_offsets(), np.nan) for points in drawn(ax, "objects"))]
     )
@@ -58,7 +44,7 @@ def _traced(
     return [np.array([[x, 0], [x, 1]]) for x in thresholds], regions
 
 
-def _draw_regions(ax: "Axes", view: View, regions: dict[int, list[Matrix]], transform: Any) -> None:
+def _draw_regions(ax: Axes, view: View, regions: dict[int, list[Matrix]], transform: Any) -> None:
     from matplotlib.collections import PathCollection
     from matplotlib.path import Path
 
@@ -71,10 +57,10 @@ def _draw_regions(ax: "Axes", view: View, regions: dict[int, list[Matrix]], tran
             ax.fill(np.nan, np.nan, color=shade, alpha=TINT, label=entry(label))
 
 
-def draw_borders(ax: "Axes", view: View, grid: list[Vector], fill: bool, *format: str, **style: Any) -> Any:
+def draw_borders(ax: Axes, view: View, grid: list[Vector], fill: bool, *format: str, **style: Any) -> Any:
     """One line that holds all of a classifier's borders and, if `fill`, a tint for each class's regions."""
     objects = _shown_objects(ax)[:, : len(grid)]
-    lines, regions = _traced(view, grid, objects[:: len(objects) // 5000 + 1], fill)
+    lines, regions = _traced(view, grid, objects[:: len(objects) // _MOST_PROBES + 1], fill)
     transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
     if fill:
         _draw_regions(ax, view, regions, transform)
@@ -91,7 +77,7 @@ def _draw_margins(ax: Any, view: View, grid: list[Vector], line_colour: Any) -> 
             f"plotc draws the margins of a two-class SVM, as in plotc(A * svc, margins=True), not of {view.name}. "
             "Choose two classes with seldat, and apply any earlier stage to the data first."
         )
-    order = view.features.find(W.inputs.labels) if view.features.named and W.inputs.named else np.arange(len(grid))
+    order = view.features.find(W._inputs.labels) if view.features.named and W._inputs.named else np.arange(len(grid))
     xs, ys = grid if len(grid) == 2 else (grid[0], np.array([0.0, 1.0]))
     values = np.reshape(W.decision(grid_points(xs, ys)[:, order]), (len(ys), len(xs)))
     transform = ax.transData if len(grid) == 2 else ax.get_xaxis_transform()
@@ -213,7 +199,7 @@ def surfaces(A: Any, classifiers: Any, test: Any = None, resolution: Resolution 
     training error 0.040
     """
     A, U = plane_data(A, "surfaces"), as_mapping(classifiers)
-    W = U if isinstance(U, Trained) else U.pipe(A)
+    W = U if isinstance(U, Trained) else U._pipe(A)
     found = list(views(View(W.name, W, A.features)))
     titles = []
     for view in found:

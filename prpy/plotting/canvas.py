@@ -5,17 +5,14 @@ Each plot leaves a note on its artists, so prpy keeps no state, and clearing the
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from prpy.algebra.datasets.features import Features
 from prpy.linalg.arrays import Labels, Matrix
 from prpy.messages import counted
-from prpy.plotting.styles import literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from prpy.plotting.styles import Axes, literal
 
 Kind = Literal["objects", "targets", "border", "region", "values", "fit", "chart"]
 _ROW_HEIGHT = 0.04  # of a class under a curve, as a share of the axes
@@ -30,7 +27,7 @@ class Note(NamedTuple):
     number: int = 0  # tells the mappings apart where each has several lines
 
 
-class Panels(list["Axes"]):
+class Panels(list[Axes]):
     """The axes of a plot that has several."""
 
     @property
@@ -42,7 +39,7 @@ class Panels(list["Axes"]):
         """A notebook shows the picture, and nothing besides."""
 
 
-def quiet(ax: "Axes") -> "Axes":
+def quiet(ax: Axes) -> Axes:
     """The axes, which as a cell's last value will not print `<Axes: ...>` above the picture."""
     ax._ipython_display_ = Panels()._ipython_display_  # type: ignore[attr-defined]
     return ax
@@ -54,7 +51,7 @@ def leave(note: Note, *artists: Any) -> None:
         artist.prpy = note
 
 
-def drawn(ax: "Axes", *kinds: Kind) -> list[Any]:
+def drawn(ax: Axes, *kinds: Kind) -> list[Any]:
     """The artists of those kinds, or of any kind, that prpy has put on the axes."""
     noted: list[Any] = [artist for artist in ax.get_children() if hasattr(artist, "prpy")]
     return [artist for artist in noted if not kinds or artist.prpy.kind in kinds]
@@ -80,7 +77,7 @@ def new_figure(size: tuple[float, float] | None = None, layout: Any = "constrain
     return figure
 
 
-def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
+def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> Axes:
     """The axes for a plot that stands alone: those given, the current ones if they are empty, or new ones."""
     if ax is None and ((ax := current_axes()) is None or ax.has_data() or drawn(ax)):
         ax = new_figure(size, "tight").add_subplot()
@@ -88,7 +85,7 @@ def chart_axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "A
     return quiet(ax)
 
 
-def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) -> "Axes":
+def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) -> Axes:
     """The axes for a layer in feature space: those given, the current ones if the layer suits them, or new ones."""
     projection = "3d" if dimensions == 3 else None
     if ax is None and ((ax := current_axes()) is None or not _suits(ax, dimensions, unless)):
@@ -100,14 +97,14 @@ def space_axes(ax: "Axes | None", dimensions: int, unless: Sequence[Kind] = ()) 
     return quiet(_single(ax))
 
 
-def _suits(ax: "Axes", dimensions: int, unless: Sequence[Kind]) -> bool:
+def _suits(ax: Axes, dimensions: int, unless: Sequence[Kind]) -> bool:
     notes = [artist.prpy for artist in drawn(ax)]
     if not notes:
         return dimensions < 3 or ax.name == "3d" or not ax.has_data()
     return all(note.features and note.features.size == dimensions and note.kind not in unless for note in notes)
 
 
-def mark_as_chart(ax: "Axes") -> None:
+def mark_as_chart(ax: Axes) -> None:
     """Keep later plots off these axes, unless they ask for them."""
     leave(Note("chart"), ax.patch)
 
@@ -172,7 +169,7 @@ def name_axes(ax: Any, features: Features) -> None:
         name_axis(getattr(ax, f"{letter}axis"), features, f)
 
 
-def take_in(ax: "Axes", X: Matrix) -> None:
+def take_in(ax: Axes, X: Matrix) -> None:
     """Widen the limits that an earlier boundary or curve has fixed, so that they hide none of these objects."""
     if not drawn(ax, "border", "values", "fit"):
         return
@@ -182,7 +179,7 @@ def take_in(ax: "Axes", X: Matrix) -> None:
         put(np.min(x[x < lower] - room, initial=lower), np.max(x[x > upper] + room, initial=upper))
 
 
-def arrange_rows(ax: "Axes") -> None:
+def arrange_rows(ax: Axes) -> None:
     """Give each class of a 1-D scatter plot its own row: over all the height, or at the bottom if there are curves."""
     from matplotlib.ticker import AutoLocator
 

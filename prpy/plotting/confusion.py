@@ -1,6 +1,6 @@
 """Confusion matrices."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -8,15 +8,10 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.routines import sink
 from prpy.evaluation.measures.confusion import Confusion, Confusions, confmat
 from prpy.plotting.canvas import chart_axes, grid_shape, panels
-from prpy.plotting.styles import literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["plotconf"]
+from prpy.plotting.styles import Axes, literal
 
 
-def _draw_confusion(ax: Any, confusion: Confusion) -> "Axes":
+def _draw_confusion(ax: Any, confusion: Confusion) -> Axes:
     counts = confusion.counts
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.1)  # the root keeps rare mistakes visible

@@ -1,45 +1,26 @@
 """Densities and confidences."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.links import Link
-from prpy.algebra.decisions import winners
 from prpy.algebra.mapping import Mapping
 from prpy.algebra.routines import sink
 from prpy.algebra.support.options import Count
 from prpy.linalg.arrays import Matrix, Vector
-from prpy.plotting.canvas import (
-    Kind,
-    Note,
-    Panels,
-    arrange_rows,
-    drawn,
-    grid_shape,
-    leave,
-    mark_as_chart,
-    name_axes,
-    name_axis,
-    panels,
-    space_axes,
-)
+from prpy.plotting import canvas
 from prpy.plotting.legends import add_legend, legend_below
 from prpy.plotting.scatter import class_samples, data_first, draw_histograms, require_objects
 from prpy.plotting.space import Resolution, View, grid_lines, placed
-from prpy.plotting.styles import NEUTRAL, TINT, colour, entry, line_style
+from prpy.plotting.styles import NEUTRAL, TINT, Axes, colour, entry, line_style
 from prpy.plotting.tracing import grid_points
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["plotf", "plotm"]
 
 Quantity = Literal["density", "confidence", "output"]
 _CONFIDENCES = (0.5, 0.75, 0.9, 0.99)
-_MOST_FEATURES = 30
+_MOST_FEATURES = 30  # canvas.panels, beyond which they are too small to read
 
 
 def _quantity(D: Dataset) -> Quantity:
@@ -48,13 +29,13 @@ def _quantity(D: Dataset) -> Quantity:
     return "confidence" if D.features.role == "classifier" and 0 <= D.data.min() <= D.data.max() <= 1 else "output"
 
 
-def _column_styles(ax: "Axes", view: View, D: Dataset, earlier: int) -> list[dict[str, Any]]:
+def _column_styles(ax: Axes, view: View, D: Dataset, earlier: int) -> list[dict[str, Any]]:
     """A single column looks like a boundary. Several take the colours of their classes, and share their dashes."""
     style = line_style(earlier)
     if D.shape[1] == 1:
         return [{**style, "label": entry(view.name)}]
     pairs = zip(view.class_places(ax), D.featlab, strict=True)
-    if D.shape[1] > 3 and drawn(ax, "objects"):  # the legend has these colours already
+    if D.shape[1] > 3 and canvas.drawn(ax, "objects"):  # the legend has these colours already
         ax.plot([], [], color=NEUTRAL, linestyle=style["linestyle"], label=entry(view.name))
         return [{**style, "color": colour(j)} for j, _ in pairs]
     return [{**style, "color": colour(j), "label": entry(f"{view.name}: {label}")} for j, label in pairs]
@@ -69,7 +50,7 @@ def _levels(Z: Matrix, levels: Any) -> Vector:
     return np.array(sorted(level for level in set(levels) if Z.min() < level < Z.max()))
 
 
-def _draw_contours(ax: "Axes", grid: list[Vector], Z: Matrix, cuts: Vector, style: dict[str, Any], tint: bool) -> Any:
+def _draw_contours(ax: Axes, grid: list[Vector], Z: Matrix, cuts: Vector, style: dict[str, Any], tint: bool) -> Any:
     from matplotlib.colors import to_rgba
 
     lines = ax.contour(*grid, Z, cuts, colors=[style["color"]], linestyles=[style["linestyle"]], linewidths=0.9)
@@ -81,31 +62,33 @@ def _draw_contours(ax: "Axes", grid: list[Vector], Z: Matrix, cuts: Vector, styl
 
 def _surface(W: Any, resolution: int, ax: Any) -> Any:
     """The highest output as a landscape, in the colour of its class."""
-    ax, (view, *others) = placed(W, ax or space_axes(None, 2, unless=get_args(Kind)), "plotm", margin=0.25)
+    ax, (view, *others) = placed(
+        W, ax or canvas.space_axes(None, 2, unless=get_args(canvas.Kind)), "plotm", margin=0.25
+    )
     if others or view.features.size == 1:
         raise ValueError("plotm draws a surface for one mapping of two features. Leave out surface=True.")
     xs, ys = grid_lines(ax, 2, min(resolution, 60))
-    D, ax = view.output(grid_points(xs, ys)), space_axes(ax, 3)
-    heights, classes = D.data.max(axis=1).reshape(len(ys), -1), winners(D).reshape(len(ys), -1)
+    D, ax = view.output(grid_points(xs, ys)), canvas.space_axes(ax, 3)
+    heights, classes = D.data.max(axis=1).reshape(len(ys), -1), D.winners().reshape(len(ys), -1)
     shades = [colour(j) for j in classes[:-1, :-1].ravel().tolist()]
     surface = ax.plot_surface(*np.meshgrid(xs, ys), heights, rstride=1, cstride=1, shade=False, linewidth=0.25)
     surface.set(facecolor=shades, edgecolor="white")
     ax.locator_params(nbins=4)
-    name_axes(ax, view.features)
+    canvas.name_axes(ax, view.features)
     ax.set_zlabel(_quantity(D), labelpad=10)
     ax.set_box_aspect(None, zoom=0.9)
-    mark_as_chart(ax)
+    canvas.mark_as_chart(ax)
     return ax
 
 
 def _draw_outputs(ax: Any, view: View, grid: list[Vector], levels: Any, alone: bool) -> str | None:
     """One mapping's curves or contours. It returns what the legend must say of the contours."""
     D = view.output(grid_points(*grid) if len(grid) == 2 else grid[0][:, None])
-    quantity, earlier = _quantity(D), len({line.prpy.number for line in drawn(ax, "values")})
+    quantity, earlier = _quantity(D), len({line.prpy.number for line in canvas.drawn(ax, "values")})
     standard = quantity == "confidence" and levels is None and D.data.max() > _CONFIDENCES[0]
     for values, style in zip(D.data.T, _column_styles(ax, view, D, earlier), strict=True):
         curve = (grid[0], values) if len(grid) == 1 else ([], [])  # a legend cannot show contours, so this stands in
-        leave(Note("values", view.features, number=earlier), *ax.plot(*curve, **style))
+        canvas.leave(canvas.Note("values", view.features, number=earlier), *ax.plot(*curve, **style))
         if len(grid) == 2 and len(cuts := _levels(values, _CONFIDENCES if standard else levels)):
             lines = _draw_contours(ax, grid, values.reshape(-1, len(grid[0])), cuts, style, alone and not earlier)
             if quantity != "density" and not standard:  # the standard ones lie too close together for numbers
@@ -113,7 +96,7 @@ def _draw_outputs(ax: Any, view: View, grid: list[Vector], levels: Any, alone: b
     if len(grid) == 2:
         return f"contours: {', '.join(map(str, _CONFIDENCES))}" if standard else None
     ax.set_ylabel("output" if earlier and ax.get_ylabel() != quantity else ax.get_ylabel() or quantity)
-    arrange_rows(ax)
+    canvas.arrange_rows(ax)
     return None
 
 
@@ -153,7 +136,7 @@ def plotm(
     return ax
 
 
-def _draw_smoothed(ax: "Axes", A: Dataset, f: int) -> None:
+def _draw_smoothed(ax: Axes, A: Dataset, f: int) -> None:
     """Parzen estimates with Silverman's width, from fine histograms, so that any number of objects is quick."""
     from scipy.ndimage import gaussian_filter1d
 
@@ -172,7 +155,7 @@ def _draw_smoothed(ax: "Axes", A: Dataset, f: int) -> None:
 
 
 @sink(shorthand=data_first)
-def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> Panels:
+def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> canvas.Panels:
     """For each feature a panel with each class's density. Where the classes lie apart, the feature is useful.
 
     A categorical feature gets bars. Only the first 30 features are drawn; `plotf(A[:, 30:])` goes on from there.
@@ -189,15 +172,15 @@ def plotf(A: Dataset, columns: Count = 4, ax: Any = None) -> Panels:
     """
     require_objects(A, "plotf")
     count = min(A.shape[1], _MOST_FEATURES)
-    columns = grid_shape(count, columns)[1]
-    grid = panels(ax, count, columns, (max(2.5, 5 / columns), 2.5 if count <= columns else 1.8))
+    columns = canvas.grid_shape(count, columns)[1]
+    grid = canvas.panels(ax, count, columns, (max(2.5, 5 / columns), 2.5 if count <= columns else 1.8))
     for f, panel in enumerate(grid):
         x = A.data[:, f]
         smooth = A.features.categories_of(f) is None and len(np.unique(x[np.isfinite(x)])) > 1
         (_draw_smoothed if smooth else draw_histograms)(panel, A, f)
         panel.set(yticks=[], ylim=(0, None), ylabel="" if f % columns else "density")
-        name_axis(panel.xaxis, A.features, f)
-        mark_as_chart(panel)
+        canvas.name_axis(panel.xaxis, A.features, f)
+        canvas.mark_as_chart(panel)
     legend_below(grid, grid[0], own_figure=ax is None)
     if count < A.shape[1] and ax is None:
         grid.figure.suptitle(f"The first {count} of {A.shape[1]} features")

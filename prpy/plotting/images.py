@@ -17,9 +17,7 @@ from prpy.plotting.canvas import chart_axes
 from prpy.plotting.scatter import data_first, require_objects
 from prpy.plotting.styles import literal
 
-__all__ = ["show"]
-
-_MOST_IMAGES = 200
+_MOST_IMAGES = 200  # more would be too small to see
 
 
 def _image_shape(shape: tuple[int, ...] | None, features: int) -> tuple[int, ...]:
@@ -36,13 +34,13 @@ def _image_shape(shape: tuple[int, ...] | None, features: int) -> tuple[int, ...
 def _components(W: Any) -> tuple[Matrix, tuple[int, ...], list[str]]:
     """The weights of a linear mapping, or of a chain's first stage: a row for each output, scaled to fill -1 to 1."""
     first = W.stages[0]
-    if not (isinstance(first, Affine) and first.weights.ndim == 2 and first.inputs):
+    if not (isinstance(first, Affine) and first.weights.ndim == 2 and first._inputs):
         raise TypeError(f"show draws images, or a trained linear mapping as in show(A * pcam(10)), but not {W.name}.")
     rows = first.weights.T
     shares = getattr(first, "explained", None)
     names = [f"{share:.1%}" for share in shares] if shares is not None else [] if first.labels is None else first.labels
     scaled = rows / np.maximum(abs(rows).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    return scaled, _image_shape(first.inputs.image, first.inputs.size), list(names)
+    return scaled, _image_shape(first._inputs.image, first._inputs.size), list(names)
 
 
 def _table(count: int, columns: int | None) -> Indices:

@@ -1,18 +1,15 @@
 """Legends that hide as little as they can."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prpy.plotting.canvas import Panels, drawn
-from prpy.plotting.styles import without_guard
+from prpy.plotting.styles import Axes, without_guard
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_MOST_ENTRIES = 40
+_MOST_ENTRIES = 40  # a longer legend would dwarf the plot
 
 
-def _entries(ax: "Axes") -> dict[str, Any]:
+def _entries(ax: Axes) -> dict[str, Any]:
     """One artist for each label."""
     from matplotlib.lines import Line2D
 
@@ -23,7 +20,7 @@ def _entries(ax: "Axes") -> dict[str, Any]:
     return dict(entries)
 
 
-def _legend(owner: Any, ax: "Axes", entries: dict[str, Any], **style: Any) -> Any:
+def _legend(owner: Any, ax: Axes, entries: dict[str, Any], **style: Any) -> Any:
     smallest = min((points.get_sizes()[0] for points in drawn(ax, "objects")), default=30)
     legend = owner.legend(entries.values(), entries, markerscale=max(25 / smallest, 1) ** 0.5, **style)
     for text in legend.get_texts():
@@ -31,7 +28,7 @@ def _legend(owner: Any, ax: "Axes", entries: dict[str, Any], **style: Any) -> An
     return legend
 
 
-def add_legend(ax: "Axes", title: str | None = None) -> None:
+def add_legend(ax: Axes, title: str | None = None) -> None:
     """A legend of all that has a label: beside a plot that has the figure to itself, and else inside it."""
     figure: Any = ax.figure.figure
     if not (entries := _entries(ax)):
@@ -51,7 +48,7 @@ def add_legend(ax: "Axes", title: str | None = None) -> None:
         figure.legend_room = room
 
 
-def legend_below(grid: Panels, source: "Axes", own_figure: bool) -> None:
+def legend_below(grid: Panels, source: Axes, own_figure: bool) -> None:
     """The legend of one panel, under all of them if the figure is theirs alone. The figure grows to hold it."""
     if not (own_figure and (entries := _entries(source))):
         return add_legend(source)

@@ -3,18 +3,16 @@
 from typing import Any
 
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.requirements import with_targets
 from prpy.algebra.mapping import Mapping
 from prpy.algebra.routines import sink
 from prpy.algebra.support.options import Positive
-from prpy.algebra.training import with_targets
 from prpy.plotting.canvas import Note, drawn, leave, name_axes, space_axes, take_in
 from prpy.plotting.legends import add_legend
 from prpy.plotting.scatter import require_objects
 from prpy.plotting.space import Resolution, grid_lines, placed
 from prpy.plotting.styles import line_look, point_style
 from prpy.plotting.tracing import grid_points
-
-__all__ = ["plotr", "scatterr"]
 
 
 @sink

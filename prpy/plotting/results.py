@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,7 @@ from prpy.linalg.arrays import Vector
 from prpy.messages import counted
 from prpy.plotting.canvas import chart_axes, current_axes, drawn
 from prpy.plotting.legends import add_legend
-from prpy.plotting.styles import NEUTRAL, TINT, colour, distinct, entry, ink, line_style, literal, marker
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["plote"]
+from prpy.plotting.styles import NEUTRAL, TINT, Axes, colour, distinct, entry, ink, line_style, literal, marker
 
 _SIZE = (5.8, 3.9)
 _MEASURES = {"error": "Error", "mse": "Mean squared error", "mad": "Mean absolute error"}
@@ -36,7 +31,7 @@ def _widest_gap(x: Vector) -> float:
     return np.diff(x).max() / np.ptp(x)
 
 
-def _set_xaxis(ax: "Axes", log: bool | None) -> None:
+def _set_xaxis(ax: Axes, log: bool | None) -> None:
     """A logarithmic axis if that spreads the values more evenly; ticks at the values if they are few."""
     from matplotlib.ticker import MaxNLocator
 
@@ -54,7 +49,7 @@ def _set_xaxis(ax: "Axes", log: bool | None) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _draw_line(ax: "Axes", line: Curve, apparent: bool) -> set[str]:
+def _draw_line(ax: Axes, line: Curve, apparent: bool) -> set[str]:
     """Draw one classifier's curve in the next colour, and return which of `_KEYS` it used."""
     earlier = ax.get_legend_handles_labels()[1]
     x, shade, used = line.xvalues, colour(len(earlier)), set()
@@ -74,7 +69,7 @@ def _draw_line(ax: "Axes", line: Curve, apparent: bool) -> set[str]:
     return used
 
 
-def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: Any) -> "Axes":
+def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: Any) -> Axes:
     first, current = curves[0], current_axes()
     labels = literal(first.xlabel), literal(first.ylabel)
     if ax is None and current and drawn(current, "chart") and (current.get_xlabel(), current.get_ylabel()) == labels:
@@ -96,7 +91,7 @@ def _draw_curves(curves: Sequence[Curve], apparent: bool, log: bool | None, ax: 
     return ax
 
 
-def _finish(ax: "Axes") -> None:
+def _finish(ax: Axes) -> None:
     """Errors are read from zero."""
     ax.autoscale(axis="y")
     if ax.dataLim.ymin >= -0.05 * ax.dataLim.ymax:
@@ -104,7 +99,7 @@ def _finish(ax: "Axes") -> None:
     ax.grid(color=NEUTRAL, alpha=0.25)
 
 
-def _draw_bars(result: Comparison, ax: Any) -> "Axes":
+def _draw_bars(result: Comparison, ax: Any) -> Axes:
     names = [literal(textwrap.fill(name, 40, max_lines=2, placeholder=" ...")) for name in result.names]
     ax = chart_axes(ax, (7.2, min(0.9 + 0.38 * len(names), 14)))
     values, (low, high) = np.asarray(result), np.array([estimate.interval for estimate in result]).T
@@ -132,7 +127,7 @@ def _measure_label(result: Comparison) -> str:
 
 def _draw_against(
     result: Comparison, xvalues: Sequence[float], xlabel: str, label: str | None, log: bool | None, ax: Any
-) -> "Axes":
+) -> Axes:
     if len(xvalues) != len(result):
         raise ValueError(
             f"plote needs an x value for each of the {counted(len(result), 'result')}, not {len(xvalues)}."

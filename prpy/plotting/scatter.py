@@ -1,7 +1,7 @@
 """Objects as points."""
 
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +27,7 @@ from prpy.plotting.canvas import (
     take_in,
 )
 from prpy.plotting.legends import add_legend, legend_below
-from prpy.plotting.styles import colour, entry, literal, point_style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["scatterd"]
+from prpy.plotting.styles import Axes, colour, entry, literal, point_style
 
 _MATRIX_FEATURES = 5  # more are too small to read
 
@@ -64,7 +59,7 @@ def draw_objects(ax: Any, A: Dataset, scale: float = 1) -> None:
         arrange_rows(ax)
 
 
-def copy_objects(source: "Axes", ax: "Axes") -> None:
+def copy_objects(source: Axes, ax: Axes) -> None:
     """The points and the limits of another plot. One artist for all classes is far quicker than one for each."""
     from matplotlib.collections import PathCollection
     from matplotlib.transforms import IdentityTransform
@@ -94,7 +89,7 @@ def class_samples(A: Dataset, f: int) -> list[tuple[int, str, Vector]]:
     return [(j, label, known) for j, label, rows in groups(A) if len(known := x[rows][np.isfinite(x[rows])])]
 
 
-def draw_histograms(ax: "Axes", A: Dataset, f: int) -> None:
+def draw_histograms(ax: Axes, A: Dataset, f: int) -> None:
     """One feature's density in each class, on the same bins; for categories, bars side by side."""
     samples, categories = class_samples(A, f), A.features.categories_of(f)
     x = np.concatenate([[], *(sample for _, _, sample in samples)])

@@ -19,8 +19,6 @@ from prpy.plotting.boundaries import plane_data, plotc
 from prpy.plotting.regression import plotr, scatterr
 from prpy.plotting.scatter import scatterd
 
-__all__ = ["explore"]
-
 
 def _control(name: str, values: Any) -> Any:
     """A slider for a range or a list of numbers, and a menu for other choices."""
@@ -59,9 +57,9 @@ def _value(control: Any) -> Any:
 def _picture_and_errors(A: Dataset, U: Any, test: Any) -> tuple[bytes, str]:
     from matplotlib.figure import Figure  # not pyplot's, which a notebook would show a second time
 
-    W = U if isinstance(U := as_mapping(U), Trained) else U.pipe(A)
+    W = U if isinstance(U := as_mapping(U), Trained) else U._pipe(A)
     ax = Figure((6.4, 4.6), layout="constrained").add_subplot()
-    several = bool(W.pipe(A.sample()).members)
+    several = bool(W._pipe(A.sample()).members)
     if W.role == "regressor":
         plotr(W, legend=several, ax=scatterr(A, ax=ax))
     else:

@@ -1,25 +1,21 @@
 """A trained mapping over the one or two features of a plot."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.compose import Composite, TrainedStack
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.objects import places_in
-from prpy.algebra.decisions import winners
-from prpy.algebra.mapping import Mapping, Trained, bracketed
+from prpy.algebra.mapping import Composite, Mapping, Trained, TrainedStack, bracketed
 from prpy.algebra.support.options import Rule
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.messages import counted
 from prpy.plotting.canvas import Kind, current_axes, drawn, name_axes, space_axes
+from prpy.plotting.styles import Axes
 from prpy.plotting.tracing import grid_points
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Resolution = Annotated[int, Rule("a whole number from 2 to 2000", lambda n: 2 <= n <= 2000)]
 
@@ -41,20 +37,20 @@ class View(NamedTuple):
 
     def applied(self, A: Any) -> Dataset:
         """What it makes of a dataset."""
-        D = self.mapping.pipe(A)
+        D = self.mapping._pipe(A)
         for name in self.path:
             D = D.members[name]
         return D
 
     def decide(self, X: Matrix) -> Indices:
         """The winning column for each point."""
-        return winners(self.output(X))
+        return self.output(X).winners()
 
     def sample(self) -> Dataset:
         """An output, to see its columns."""
         return self.output(np.ones((1, self.features.size)))
 
-    def class_places(self, ax: "Axes") -> Indices:
+    def class_places(self, ax: Axes) -> Indices:
         """For each column, the place of its class among those of the scatter plot, which decides its colour."""
         labels = self.sample().featlab
         shown = [points.prpy.lablist for points in drawn(ax, "objects")]
@@ -89,7 +85,7 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float =
             "Plot the data that it was trained on, or open a new figure with plt.figure()."
         )
     ax = space_axes(ax, size, unless=("targets", "fit") if scatter == "objects" else ("objects", "border", "values"))
-    features = shown if shown and ax is current else W.inputs or Features(size)
+    features = shown if shown and ax is current else W._inputs or Features(size)
     try:
         found = list(views(View(W.name, W, features)))
     except ValueError as error:
@@ -104,7 +100,7 @@ def placed(W: Any, ax: Any, who: str, scatter: Kind = "objects", margin: float =
     return ax, found
 
 
-def _span(ax: "Axes", extent: Any, margin: float) -> None:
+def _span(ax: Axes, extent: Any, margin: float) -> None:
     """Set the limits of an empty plot, but not those that the user has set."""
     for letter, (low, high) in zip("xy", extent, strict=False):
         room = margin * (high - low) or 1
@@ -146,7 +142,7 @@ def _searched_extent(view: View) -> list[tuple[float, float]]:
     return [(-4.0, 4.0)] * view.features.size
 
 
-def grid_lines(ax: "Axes", dimensions: int, resolution: int) -> list[Vector]:
+def grid_lines(ax: Axes, dimensions: int, resolution: int) -> list[Vector]:
     """For each feature, evenly spread values across the plot. Its limits stay as they are from here on."""
     spans = [(ax.set_xlim(ax.get_xlim()), ax.get_xscale())]
     if dimensions == 2:

@@ -2,7 +2,7 @@
 
 import textwrap
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
 COLOURS = (
@@ -17,6 +17,10 @@ _MARKER_AREAS = (1, 0.85, 1.3, 0.75, 1.3, 1.4, 1.4, 2.4, 1.3, 1.3, 1.25)  # so t
 _BORDER_COLOURS = ("#EE3377", "#009988", "#7744CC", "#B8860B", "#33BBEE", "#117733", "#CC3311", "#777777")
 _DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 _INVISIBLE = "\N{ZERO WIDTH SPACE}"
+if TYPE_CHECKING:
+    import matplotlib.axes
+
+Axes: TypeAlias = "matplotlib.axes.Axes"  # by name, so that importing prpy does not import matplotlib
 
 
 def ink() -> Any:

@@ -1,7 +1,7 @@
 """Decision trees and dendrograms."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +12,7 @@ from prpy.classifiers.trees.text import TreeNode
 from prpy.classifiers.trees.tree import Tree
 from prpy.clustering.hierarchy import Dendrogram
 from prpy.plotting.canvas import chart_axes
-from prpy.plotting.styles import NEUTRAL, colour, ink, literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-__all__ = ["plotdg", "plottree"]
+from prpy.plotting.styles import NEUTRAL, Axes, colour, ink, literal
 
 _MOST_ENDS = 12  # side by side, in a tree that is still readable
 _MOST_LEAVES = 100  # of a dendrogram
@@ -73,7 +68,7 @@ def _layout(nodes: list[TreeNode], depth: int) -> tuple[dict[int, float], float]
     return x, room[0]
 
 
-def _draw_node(ax: "Axes", node: TreeNode, x: dict[int, float], depth: int, fill: str, size: float) -> None:
+def _draw_node(ax: Axes, node: TreeNode, x: dict[int, float], depth: int, fill: str, size: float) -> None:
     paper = np.array(ax.get_facecolor()[:3])
     text: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": size}
     here, end = (x[node.number], -node.depth), node.feature is None or node.depth == depth

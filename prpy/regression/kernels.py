@@ -17,12 +17,10 @@ from prpy.linalg.proximities import Kernel, KernelSums, proximities
 from prpy.messages import warn
 from prpy.regression.linear import LinearFit, penalised_plane, targets_of
 
-__all__ = ["gpr", "pinvr", "svmr"]
-
 _LINEAR = proxm("p", 1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class KernelFit(Trained):
     """The kernel between (x - centre) * scales and each of `objects`, times `weights`, plus `offset`."""
 

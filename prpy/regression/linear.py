@@ -16,10 +16,8 @@ from prpy.linalg.threads import checkpoint
 from prpy.messages import counted
 from prpy.regression.ridge import CentredProblem, plane_heights
 
-__all__ = ["lassor", "linearr", "plsr", "ridger"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class LinearFit(Affine):
     """A plane through the data."""
 
@@ -32,7 +30,7 @@ class LinearFit(Affine):
         return np.append(self.offset - self.centre @ self.weights, self.weights)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PolynomialFit(Trained):
     """A plane on the powers of x - centre."""
 

@@ -14,20 +14,19 @@ from prpy.classifiers.neighbours.knn import NeighbourRule, require_neighbours
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.kernel_sums import NormalKernels, Sums
 from prpy.linalg.neighbours.search import Metric, Neighbours
-
-__all__ = ["knnr", "ksmoothr"]
+from prpy.regression.linear import targets_of
 
 _PREDICTION = Features(1, role="regressor")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NeighbourMean(NeighbourRule):
     """The mean target of the k nearest training objects."""
 
     targets: Vector
 
     def apply(self, X: Matrix | None) -> Matrix:
-        """Without X: for each training object, by the others."""
+        """The predictions for the rows of X; without X, for each training object by the others."""
         means = np.empty((len(self.data if X is None else X), 1))
 
         def average(queries: Indices, found: Neighbours) -> None:
@@ -37,13 +36,8 @@ class NeighbourMean(NeighbourRule):
         return means
 
 
-def _targets(A: Dataset) -> Vector:
-    assert A.targets is not None  # training sees to that
-    return A.targets
-
-
 def _knnr_without_each(A: Dataset, k: int, metric: Metric) -> Dataset | None:
-    return A.with_data(NeighbourMean(A.data, k, metric, _targets(A)).apply(None), _PREDICTION) if k < len(A) else None
+    return A.with_data(NeighbourMean(A.data, k, metric, targets_of(A)).apply(None), _PREDICTION) if k < len(A) else None
 
 
 @trainable(role="regressor", leave_one_out=_knnr_without_each)
@@ -56,10 +50,10 @@ def knnr(A: Dataset, k: Count = 3, metric: Metric = "euclidean") -> NeighbourMea
     array([[15.]])
     """
     require_neighbours("knnr", k, len(A))
-    return NeighbourMean(A.data, k, metric, _targets(A))
+    return NeighbourMean(A.data, k, metric, targets_of(A))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class KernelMean(Trained):
     """The mean of the training targets, weighted by a kernel."""
 
@@ -68,7 +62,7 @@ class KernelMean(Trained):
     h: float
 
     def apply(self, X: Matrix | None) -> Matrix:
-        """Without X: for each training object, by the others."""
+        """The predictions for the rows of X; without X, for each training object by the others."""
         means = np.empty((len(self.data if X is None else X), 1))
 
         def average(queries: Indices, sums: Sums) -> None:
@@ -80,7 +74,7 @@ class KernelMean(Trained):
 
 
 def _ksmoothr_without_each(A: Dataset, h: float) -> Dataset | None:
-    return A.with_data(KernelMean(A.data, _targets(A), h).apply(None), _PREDICTION) if len(A) > 1 else None
+    return A.with_data(KernelMean(A.data, targets_of(A), h).apply(None), _PREDICTION) if len(A) > 1 else None
 
 
 @trainable(role="regressor", leave_one_out=_ksmoothr_without_each)
@@ -95,4 +89,4 @@ def ksmoothr(A: Dataset, h: Positive = 1) -> KernelMean:
     array([[15.],
            [20.]])
     """
-    return KernelMean(A.data, _targets(A), h)
+    return KernelMean(A.data, targets_of(A), h)

@@ -5,11 +5,10 @@ import numpy as np
 from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.distances import typical_row
 from prpy.linalg.jit import kernel
-from prpy.linalg.least_squares import solve_by_svd, solve_normal, solve_wide, triangle
-from prpy.linalg.products import gram
+from prpy.linalg.least_squares import WELL_CONDITIONED, solve_by_svd, solve_normal, solve_wide, triangle
+from prpy.linalg.products import STRIP, add_strip_products, empty_strip, gram
 from prpy.linalg.spectra import inverse_root
-from prpy.linalg.strips import STRIP, add_strip_products, empty_strip
-from prpy.linalg.threads import Blocks, tiles
+from prpy.linalg.threads import PASS_CELLS, SWEEP_CELLS, Blocks, tiles
 
 _FEW_FEATURES = 64  # up to here strips are faster than BLAS
 
@@ -28,7 +27,7 @@ class CentredProblem:
             self.step = self.rows.mean(axis=0)
             self.rows -= self.step
         else:
-            sums = Blocks(tiles(m, k, 1 << 18, least=16 * k)).total(self._products)
+            sums = Blocks(tiles(m, k, PASS_CELLS, least=16 * k)).total(self._products)
             self.step = sums[-1, :-1] / m
             self.scatter = sums[:-1, :-1] - sums[-1, :-1, None] * self.step
         self.means = self.shift + self.step
@@ -57,7 +56,7 @@ class CentredProblem:
         if self.wide:
             return self.rows
         varying = np.flatnonzero(self.scatter.diagonal()[:-1] > 0)
-        root = inverse_root(self.scatter[np.ix_(varying, varying)], 1e-7) if len(varying) else None
+        root = inverse_root(self.scatter[np.ix_(varying, varying)], WELL_CONDITIONED) if len(varying) else None
         if root is not None:
             return root.T @ self.scatter[varying]
         return triangle(np.vstack(Blocks(tiles(m, k, least=8 * k)).collect(lambda rows: triangle(self._centred(rows)))))
@@ -97,7 +96,7 @@ def _wide_ridge(X: Matrix, T: Matrix, penalty: float, m: int) -> Matrix:
 def plane_heights(X: Matrix, centre: Vector, weights: Vector, offset: float) -> Matrix:
     """(X - centre) @ weights + offset as one column, in a single pass."""
     centre, weights = frozen(centre), frozen(weights)
-    return by_rows(lambda rows, out: _heights(rows, centre, weights, offset, out), frozen(X), 1, 1 << 19)
+    return by_rows(lambda rows, out: _heights(rows, centre, weights, offset, out), frozen(X), 1, SWEEP_CELLS)
 
 
 @kernel(reorder=True)

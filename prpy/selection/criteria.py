@@ -10,12 +10,13 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Selected
 from prpy.algebra.mapping import Untrained
+from prpy.algebra.support.options import Several
 from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.algebra.training import training_set
 from prpy.classifiers.neighbours.knn import knnc, testk
-from prpy.evaluation.engine.arguments import Folds, check_folds, error_of, experimental_data, matching_test_set
-from prpy.evaluation.engine.folds import Partition, summarised
-from prpy.evaluation.engine.heldout import Task, out_of_fold, train_and_apply, with_priors
+from prpy.evaluation.engine.arguments import check_folds, error_of, experimental_data, matching_test_set
+from prpy.evaluation.engine.folds import Partition, sharing_moments
+from prpy.evaluation.engine.heldout import Task, out_of_fold, train_and_apply
 from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.measures.regression import testr
 from prpy.linalg.arrays import Indices, Vector
@@ -25,7 +26,7 @@ from prpy.selection.normal import NormalErrors
 from prpy.selection.scatter import SCATTER_CRITERIA, Scatter
 
 Crit: TypeAlias = Literal["NN", "eucl-s", "eucl-m", "maha-s", "maha-m", "in-in", "mse", "mad"] | Untrained
-Tuning: TypeAlias = Dataset | Folds | None
+Tuning: TypeAlias = Dataset | Several | None
 
 
 class Criterion:
@@ -70,11 +71,6 @@ def check_criterion(crit: Any, T: Any, **_: Any) -> None:
         raise ValueError(f"The criterion {crit!r} tests nothing, so it takes no T. Leave T out, or use 'NN' or ldc.")
 
 
-def draws(crit: Any, T: Any, **_: Any) -> bool:
-    """Whether a search with these options is random."""
-    return isinstance(T, int) or getattr(crit, "random", False)
-
-
 @contextmanager
 def criterion_of(A: Any, crit: Any, T: Any, seed: Seed, who: str) -> Iterator[Criterion]:
     """The criterion that a user asked for, for the length of one search."""
@@ -88,7 +84,7 @@ def criterion_of(A: Any, crit: Any, T: Any, seed: Seed, who: str) -> Iterator[Cr
     by_neighbours = crit == "NN" and not isinstance(T, int)
     U = knnc(1) if crit == "NN" else linearr(0.001) if crit in ("mse", "mad") else crit
     A = experimental_data(_classes(A, crit, who) if crit == "NN" else A, [U], who)
-    training_set(A, f"{who} with {crit!r}", U.role, U.raw)
+    training_set(A, f"{who} with {crit!r}", U.role, U._raw)
     if isinstance(T, int):
         check_folds(T, A, who)
     elif T is not None:
@@ -113,12 +109,12 @@ def _neighbour_accuracy(A: Dataset, T: Dataset | None, subset: Indices) -> float
 
 
 def _by_error(A: Dataset, trials: Trials, U: Untrained, T: Any, measure: Any, seed: Seed) -> Criterion:
-    [own_seed] = child_seeds(seed, 1) if isinstance(T, int) or U.random else [0]
+    [own_seed] = child_seeds(seed, 1) if isinstance(T, int) or U._random else [0]
     if isinstance(T, int):
-        batch = NormalErrors.in_folds(U, Partition(with_priors(A), T, own_seed))
+        batch = NormalErrors.in_folds(U, Partition(A, T, own_seed))
         return Criterion(A, trials, partial(_cross_validated, A, U, T, measure, own_seed), batch)
     T = A if T is None else T
-    return Criterion(A, trials, partial(_tested, summarised(A), U, T, measure, own_seed), NormalErrors.on(U, A, T))
+    return Criterion(A, trials, partial(_tested, sharing_moments(A), U, T, measure, own_seed), NormalErrors.on(U, A, T))
 
 
 def _cross_validated(A: Dataset, U: Untrained, folds: int, measure: Any, seed: int, subset: Indices) -> float:
@@ -127,5 +123,5 @@ def _cross_validated(A: Dataset, U: Untrained, folds: int, measure: Any, seed: i
 
 def _tested(A: Dataset, U: Untrained, T: Dataset, measure: Any, seed: int, subset: Indices) -> float:
     place = f"on {len(subset)} of the features"
-    [[D]] = train_and_apply(Task([U], scored=True), Selected(A, subset), [Selected(T, subset)], seed, place)
+    [[D]] = train_and_apply(Task([U]), Selected(A, subset), [Selected(T, subset)], seed, place)
     return 1 - measure(D)

@@ -3,30 +3,23 @@
 A normal density on some features is a part of that on all: the same means, and a block of the same covariance.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Untrained
-from prpy.classifiers.gaussian.means import nmc
-from prpy.classifiers.gaussian.normal import ldc, qdc, udc
+from prpy.algebra.routines import Routine
 from prpy.evaluation.engine.folds import Partition
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.threads import in_threads, tiles
 from prpy.selection.subsets import blocks_of, normal_errors
 
 _MOST_FEATURES = 32  # in a subset; on more, training the classifier itself is as quick
-_MOST_FOLDS = 20
-
-# For each classifier, its covariances: one or c of them, as matrices or as their diagonals.
-_COVARIANCES: dict[Untrained, Callable[[Dataset], Matrix]] = {
-    ldc: lambda A: (M := A.pooled).within(M.priors / M.freedom)[None],
-    qdc: lambda A: A.moments.covariances,
-    udc: lambda A: A.spread.covariances,
-    nmc: lambda A: np.full((1, A.shape[1]), A.spread.covariances.mean()),
-}
+_MOST_FOLDS = 20  # each keeps a model; with more, the closed forms of leave-one-out do better
+_SMALL_MODELS = 1 << 23  # cells that the folds' covariances may take, however small the data
+_TASK_WORK = 1 << 21  # products in one task: about a millisecond
 
 
 class _Problem(NamedTuple):
@@ -71,20 +64,21 @@ class NormalErrors:
         size, c = subsets.shape[1], len(self.weights)
         if size > _MOST_FEATURES:
             return np.full(len(subsets), np.nan)
-        runs = tiles(len(subsets), (self.objects + size * size) * c * size, 1 << 21, least=1)
+        runs = tiles(len(subsets), (self.objects + size * size) * c * size, _TASK_WORK, least=1)
         errors = in_threads(lambda run: sum(problem.errors(subsets[run]) for problem in self.problems), runs)
         return 1 - (np.concatenate(errors) * self.weights).sum(axis=1)
 
 
 def _has_shortcut(U: Untrained, A: Dataset, folds: int, least: int) -> bool:
-    """Every class must keep two objects to train on, and the covariances must not dwarf the data."""
-    if U not in _COVARIANCES or folds > _MOST_FOLDS or A.classsizes.min() < least or not A.prior.all():
+    """It needs default options and two objects of each class, and the covariances must not dwarf the data."""
+    if not (isinstance(U, Routine) and "normal_model" in U._traits) or any(U.options.values()):
         return False
-    m, k = A.shape
-    width = len(A.lablist) * k if qdc == U else k if ldc == U else 1
-    return folds * k * width <= max(2 * m * k, 1 << 23)
+    (m, k), model = A.shape, U._traits["normal_model"]
+    small = folds * model.cells(len(A.lablist), k) <= max(2 * m * k, _SMALL_MODELS)
+    return small and folds <= _MOST_FOLDS and A.classsizes.min() >= least and bool(A.prior.all())
 
 
-def _problem(U: Untrained, train: Dataset, test: Dataset) -> _Problem:
-    priors = np.ones(len(train.lablist)) if nmc == U else train.prior
-    return _Problem(frozen(train.spread.means.T), _COVARIANCES[U](train), priors, frozen(test.data.T), test.nlab)
+def _problem(U: Any, train: Dataset, test: Dataset) -> _Problem:
+    model = U._traits["normal_model"]
+    priors = train.prior if model.uses_priors else np.ones(len(train.lablist))
+    return _Problem(frozen(train.spread.means.T), model.covariances(train), priors, frozen(test.data.T), test.nlab)

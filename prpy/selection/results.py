@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from prpy.algebra.affine import Columns
+from prpy.algebra.mapping import Columns
 from prpy.algebra.support.frozen import Copyable, read_only
 from prpy.evaluation.results import figure, shortened
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular, data_frame
 from prpy.linalg.arrays import Labels, Vector
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["History"]
-
-_MOST_ROWS = 30
+_MOST_ROWS = 30  # steps that are printed in full
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,12 +60,10 @@ class History(Copyable, Tabular):
         sign, features = ("+ " if before < after else "- ", before ^ after) if nested else ("", after)
         return sign + ", ".join(map(str, self.featlab[sorted(features)]))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each step."""
-        import pandas as pd
-
         changes = list(map(self._change, range(len(self))))
-        return pd.DataFrame({"step": changes, "size": self.sizes, "value": self.values, "features": self.subsets})
+        return data_frame({"step": changes, "size": self.sizes, "value": self.values, "features": self.subsets})
 
     def cells(self) -> Cells:
         steps = range(len(self)) if len(self) <= _MOST_ROWS else [*range(15), *range(len(self) - 10, len(self))]
@@ -80,7 +73,7 @@ class History(Copyable, Tabular):
         return ["features", "size", self.criterion], rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Selection(Columns):
     """The chosen `features`, numbered from 0, and the `history` of the search."""
 

@@ -11,7 +11,7 @@ from prpy.classifiers.gaussian.covariances import pooling_weights
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.scatter import residuals
 from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
-from prpy.linalg.threads import in_threads, tiles
+from prpy.linalg.threads import PASS_CELLS, in_threads, tiles
 from prpy.messages import warn
 from prpy.selection.subsets import blocks_of, quadratic_forms
 
@@ -25,7 +25,7 @@ class Scatter:
         self.data, self.crit, self.who, self.spread = A, crit, who, A.spread
         self.reduce = np.min if crit.endswith("-m") else np.sum
         self.vectors = frozen(_vectors(self.spread.means, crit).T)
-        self.wide = A.shape[1] > len(A) and not A.summarised  # then S is never formed as a whole
+        self.wide = A.is_wide()  # then S is never formed as a whole
 
     @lazy
     def _weights(self) -> Vector:
@@ -50,7 +50,9 @@ class Scatter:
         size, forms = subsets.shape[1], self._squares
         if not self.crit.startswith("eucl"):
             forms = partial(self._forms, self._blocks_of(size))
-        runs = tiles(len(subsets), size * (size + self.vectors.shape[1] + self.wide * len(self.data)), 1 << 18, least=1)
+        runs = tiles(
+            len(subsets), size * (size + self.vectors.shape[1] + self.wide * len(self.data)), PASS_CELLS, least=1
+        )
         return np.concatenate(in_threads(lambda run: self.reduce(forms(subsets[run]), axis=1), runs))
 
     def single(self, subset: Indices) -> float:

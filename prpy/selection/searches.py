@@ -9,7 +9,7 @@ import numpy as np
 from prpy.linalg.arrays import Indices, Vector, require_memory
 from prpy.selection.criteria import Criterion
 
-_TIE = 1e-12
+_TIE = 1e-12  # values that differ by less than this share differ by rounding
 
 
 class Step(NamedTuple):

@@ -6,28 +6,42 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from prpy.algebra.calls import Traits
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.indexing import column_positions
-from prpy.algebra.routines import FixedRoutine, trainable
+from prpy.algebra.routines import FixedRoutine, Routine
 from prpy.algebra.support.options import Count, Rule, Whole, checks_options
 from prpy.algebra.support.seeds import Seed
 from prpy.linalg.arrays import Indices
 from prpy.messages import counted, warn
 from prpy.selection import searches
-from prpy.selection.criteria import Crit, Criterion, Tuning, check_criterion, criterion_of, draws
+from prpy.selection.criteria import Crit, Criterion, Tuning, check_criterion, criterion_of
 from prpy.selection.results import History, Selection
 from prpy.selection.scatter import SCATTER_CRITERIA
 from prpy.selection.searches import Step
-
-__all__ = ["feateval", "featrank", "featsel", "featselb", "featself", "featseli", "featsellr", "featselo", "featselp"]
 
 Chosen = Annotated[
     Any, Rule("some feature numbers or names", lambda x: np.size(x) > 0 and np.asarray(x).dtype.kind in "iubU")
 ]
 
-_selector = partial(trainable, role="extractor", raw=True, check=check_criterion, random=draws)
+
+class Selector(Routine[Selection]):
+    """A search for features. It takes the values that its criterion takes, and its result takes any."""
+
+    @property
+    def _raw(self) -> bool:
+        return getattr(self.options["crit"], "_raw", False)
+
+    @property
+    def _random(self) -> bool:
+        draws = isinstance(self.options["T"], int) or getattr(self.options["crit"], "_random", False)
+        return draws and self.options["seed"] is None
+
+    def _run(self, A: Dataset) -> Selection:
+        return super()._run(A).among(A.features, self.name)
+
+
+_selector = partial(Selector.declaring, role="extractor", check=check_criterion)
 
 
 @checks_options
@@ -79,7 +93,7 @@ class FixedChoice(FixedRoutine):
         return np.ravel(self.options["indices"])
 
 
-@partial(FixedChoice, traits=Traits(raw=True))
+@FixedChoice.declaring(raw=True)
 def featsel(A: Dataset, indices: Chosen) -> Dataset:
     """Keep the features with those numbers, from 0, or those names, in that order. It needs no training.
 

@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.cholesky import factor
 from prpy.linalg.jit import kernel
 
 _LEAST_PIVOT = 1e-8  # the share of a feature's variance that the features before it must leave unexplained
 _CLOSE = 1e-7  # so close a decision may turn on rounding
-_RUN = 256
+_RUN = 256  # objects that are whitened together, in the fastest cache
 
 
 def blocks_of(G: Matrix, subsets: Indices) -> Matrix:
@@ -40,34 +41,30 @@ def normal_errors(
     return errors
 
 
-@kernel(reorder=True)
-def _factor(G: Matrix, L: Matrix) -> float:
-    """Write Cholesky's L, and return the logarithm of G's determinant."""
-    log_det = 0.0
+@kernel
+def _factor(G: Matrix, R: Matrix) -> float:
+    """Write Cholesky's R, and return the logarithm of G's determinant."""
     for i in range(len(G)):
-        for j in range(i + 1):
-            rest = G[i, j]
-            for n in range(j):
-                rest -= L[i, n] * L[j, n]
-            if j == i and not rest > _LEAST_PIVOT * G[i, i]:
-                return np.nan
-            L[i, j] = rest / L[j, j] if j < i else math.sqrt(rest)
-        log_det += 2 * math.log(L[i, i])
+        for j in range(i, len(G)):
+            R[i, j] = G[i, j]
+    log_det = 0.0 if factor(R, _LEAST_PIVOT) else np.nan
+    for i in range(len(G)):
+        log_det += 2 * math.log(R[i, i])
     return log_det
 
 
 @kernel(reorder=True)
-def _whiten(L: Matrix, columns: Matrix, subset: Indices, centre: Vector, start: int, count: int, Z: Matrix) -> None:
-    """Write inv(L) @ (column - centre) for `count` columns from `start` on."""
+def _whiten(R: Matrix, columns: Matrix, subset: Indices, centre: Vector, start: int, count: int, Z: Matrix) -> None:
+    """Write inv(R.T) @ (column - centre) for `count` columns from `start` on."""
     for i in range(len(subset)):
         given, shift, z = columns[subset[i], start : start + count], centre[subset[i]], Z[i]
         for p in range(count):
             z[p] = given[p] - shift
         for n in range(i):
-            factor, earlier = L[i, n], Z[n]
+            share, earlier = R[n, i], Z[n]
             for p in range(count):
-                z[p] -= factor * earlier[p]
-        scale = 1 / L[i, i]
+                z[p] -= share * earlier[p]
+        scale = 1 / R[i, i]
         for p in range(count):
             z[p] *= scale
 
@@ -75,12 +72,12 @@ def _whiten(L: Matrix, columns: Matrix, subset: Indices, centre: Vector, start: 
 @kernel
 def _add_forms(blocks: Matrix, columns: Matrix, subsets: Indices, forms: Matrix) -> None:
     size, count = subsets.shape[1], columns.shape[1]
-    L, Z, origin = np.empty((size, size)), np.empty((size, count)), np.zeros(len(columns))
+    R, Z, origin = np.empty((size, size)), np.empty((size, count)), np.zeros(len(columns))
     for n in range(len(subsets)):
-        if math.isnan(_factor(blocks[n], L)):
+        if math.isnan(_factor(blocks[n], R)):
             forms[n, 0] = np.nan
             continue
-        _whiten(L, columns, subsets[n], origin, np.intp(0), count, Z)
+        _whiten(R, columns, subsets[n], origin, np.intp(0), count, Z)
         for i in range(size):
             for p in range(count):
                 forms[n, p] += Z[i, p] * Z[i, p]
@@ -92,13 +89,13 @@ def _count_errors(
 ) -> None:
     """Under one covariance the objects are whitened once, about the first mean, and `steps` lead to the others."""
     size, c, models = subsets.shape[1], len(log_priors), blocks.shape[1]
-    L, log_dets, Z = np.empty((models, size, size)), np.empty(models), np.empty((size, _RUN))
+    R, log_dets, Z = np.empty((models, size, size)), np.empty(models), np.empty((size, _RUN))
     centre, steps = np.empty(len(means)), np.zeros((size, c))
     deviances, lowest, second, winners = np.empty(_RUN), np.empty(_RUN), np.empty(_RUN), np.empty(_RUN, np.intp)
     for n in range(len(subsets)):
         subset, sure = subsets[n], True
         for g in range(models):
-            log_dets[g] = _factor(blocks[n, g], L[g])
+            log_dets[g] = _factor(blocks[n, g], R[g])
             sure &= not math.isnan(log_dets[g])
         for start in range(0, len(nlab) if sure else 0, _RUN):
             count = min(_RUN, len(nlab) - start)
@@ -108,9 +105,9 @@ def _count_errors(
                 if j < models:
                     for f in subset:
                         centre[f] = means[f, j]
-                    _whiten(L[j], columns, subset, centre, start, count, Z)
+                    _whiten(R[j], columns, subset, centre, start, count, Z)
                 if j == 0 and models == 1:
-                    _whiten(L[0], means, subset, centre, np.intp(0), c, steps)
+                    _whiten(R[0], means, subset, centre, np.intp(0), c, steps)
                 _deviate(Z, steps, j, log_dets[min(j, models - 1)] - 2 * log_priors[j], count, deviances)
                 for p in range(count):
                     winners[p] = j if deviances[p] < lowest[p] else winners[p]

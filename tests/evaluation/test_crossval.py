@@ -16,6 +16,7 @@ from prpy import *
 from prpy.algebra.support.seeds import child_seeds
 from prpy.evaluation.engine import folds as fold_module
 from prpy.evaluation.engine.folds import Partition
+from prpy.evaluation.engine.heldout import out_of_fold
 
 pytestmark = pytest.mark.filterwarnings("ignore::prpy.PRWarning")
 
@@ -149,7 +150,8 @@ def test_candidates_get_the_same_folds_and_draws_alone_or_together():
     A, candidates = gendatb(seed=1), [ldc, baggingc(nmc, 3), knnc(1)]
     together = prcrossval(A, candidates, 5, 3, seed=2)
     assert list(together) == [prcrossval(A, U, 5, 3, seed=2) for U in candidates]
-    assert together["knnc(k=1)"].sd >= 0 < together["ldc"].sd
+    by_repeat = [out_of_fold(A, ldc, 5, seed) * testc for seed in child_seeds(2, 3)]
+    assert 0 < together["ldc"].sd == pytest.approx(np.std(by_repeat, ddof=1))
     assert prcrossval(A, pcam(1) * [ldc, qdc], 5, seed=1)["qdc"] == prcrossval(A, pcam(1) * qdc, 5, seed=1)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from prpy import *
-from prpy.algebra.compose import Composite
+from prpy.algebra.mapping import Composite
 from prpy.interop.saving.archive import FORMAT
 from prpy.interop.saving.storable import field_names, record_types, routines
 
@@ -66,7 +66,7 @@ def results():
 
 def stored_types(folder):
     """The types in the files, all other mappings, and whatever their fields may hold."""
-    types = {name: kind for name, (kind,) in record_types().items()}
+    types = record_types()
     pending = [name for name, kind in types.items() if issubclass(kind, Trained | Composite | Moments)]
     for path in folder.glob("*.prpy"):
         with zipfile.ZipFile(path) as archive:

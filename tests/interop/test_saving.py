@@ -1,6 +1,8 @@
 """What prsave stores comes back the same, and what it cannot vouch for is refused."""
 
 import json
+import lzma
+import os
 import pickle
 import pkgutil
 import subprocess
@@ -24,6 +26,9 @@ from prpy.interop.saving import archive as saving
 from prpy.interop.saving.storable import field_names, record_types, routines
 
 KEPT = sorted(Path(__file__).parent.glob("format-*"))
+# names.json lists these too, but no file can hold them.
+NEVER_STORED = {f"{kind}.{field}" for kind in ("Dataset", "Stacked") for field in ("given_rows", "decisions", "chunks")}
+NEVER_STORED |= {"LogLinear"}
 
 
 @pytest.fixture
@@ -123,6 +128,7 @@ def test_a_failure_leaves_the_old_file_whole(path, monkeypatch, failure):
     assert list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX modes and links")
 def test_saving_again_keeps_links_and_permissions(path):
     prsave(path, ldc)
     path.chmod(0o640)
@@ -186,19 +192,33 @@ def test_only_prpys_own_names_are_built(path, old, new):
 def test_names_are_unique_and_known_from_the_start():
     """A type in a module that `import prpy` leaves out could be saved, but not loaded in a new session."""
     modules = [import_module(module.name) for module in pkgutil.walk_packages(prpy.__path__, "prpy.")]
-    record_types.cache_clear()
-    assert [name for name, kinds in record_types().items() if len(kinds) > 1] == []
-    found = [value for module in modules for value in vars(module).values() if isinstance(value, Configurable)]
+    values = [value for module in modules for value in vars(module).values()]
+    kinds = {value for value in values if isinstance(value, type) and issubclass(value, Mapping)}
+    kinds = {kind for kind in kinds if not issubclass(kind, Configurable)}
+    assert [kind for kind in kinds if record_types()[kind.__name__] is not kind] == []
+    found = [value for value in values if isinstance(value, Configurable)]
     assert {routine.__name__ for routine in found} - set(routines()) == {"from_sklearn"}
-    assert [
-        routine
-        for routine in found
-        if routine.traits.name is None and routines()[routine.__name__].fn is not routine.fn
-    ] == []
+    assert [U for U in found if "name" not in U._traits and routines()[U.__name__].fn is not U.fn] == []
     script = "from prpy.interop.saving.storable import record_types; print(*record_types())"
     at_start = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    mappings = {name for name, (kind,) in record_types().items() if issubclass(kind, Mapping)}
-    assert mappings <= set(at_start)
+    assert {kind.__name__ for kind in kinds} <= set(at_start)
+
+
+def test_working_types_are_no_part_of_the_format(path):
+    from prpy.evaluation.engine.heldout import Task
+
+    with pytest.raises(TypeError, match="Use pickle"):
+        prsave(path, Task([ldc]))
+
+
+def test_a_pickle_of_version_0_1_opens():
+    """It holds each routine untrained, and trained and used, with some objects and its outputs for them."""
+    with lzma.open(Path(__file__).with_name("pickle-0.1.xz")) as file:
+        mappings, results = pickle.load(file)
+    for name, (text, U, B, W, expected) in mappings.items():
+        assert eval(text) == U, name
+        assert_allclose(B * W, expected, rtol=1e-7, atol=1e-10, err_msg=name)
+    assert [repr(result) for result, _ in results] == [text for _, text in results]
 
 
 @pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
@@ -208,7 +228,9 @@ class TestFilesOfEarlierVersions:
     def test_stored_names_and_fields_have_not_changed(self, folder):
         names = json.loads((folder / "names.json").read_text())
         for name, fields in names["types"].items():
-            (kind,) = record_types()[name]
+            if name in NEVER_STORED:
+                continue
+            kind, fields = record_types()[name], [field for field in fields if f"{name}.{field}" not in NEVER_STORED]
             defaults = getattr(kind, "_field_defaults", None) if issubclass(kind, tuple) else dir(kind)
             assert set(fields) <= set(field_names(kind)) <= {*fields, *defaults}, name
         for name, options in names["routines"].items():

@@ -2,10 +2,8 @@
 
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,13 +114,13 @@ def test_the_pool_raises_the_first_failure_and_restores_blas():
     assert threadpool_info() == before
 
 
-def test_ctrl_c_stops_every_thread_and_leaves_the_pool_usable():
+def test_ctrl_c_stops_every_thread_and_leaves_the_pool_usable(press_ctrl_c):
     def endless(_):
         while True:
             checkpoint()
             time.sleep(0.01)
 
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    press_ctrl_c(after=0.1)
     with pytest.raises(KeyboardInterrupt):
         in_threads(endless, range(4))
     assert in_threads(abs, [-1, -2, -3]) == [1, 2, 3]
@@ -133,10 +131,15 @@ def headline_error(seed):
     return float(A * (A * (pcam(0.95) * fisherc)) * testc)
 
 
-def test_threads_and_forked_children_get_the_same_results():
+def test_threads_get_the_same_results():
     expected = headline_error(1)
     with ThreadPoolExecutor(3) as users:
         assert list(users.map(headline_error, [1] * 3)) == [expected] * 3
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
+def test_a_forked_child_gets_the_same_results():
+    expected = headline_error(1)
     results = multiprocessing.get_context("fork").SimpleQueue()
     child = multiprocessing.get_context("fork").Process(target=lambda: results.put(headline_error(1)))
     child.start()

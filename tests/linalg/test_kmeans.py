@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
 
 from prpy.linalg.kmeans import k_means
-from prpy.linalg.lloyd import Cloud, lloyd
+from prpy.linalg.lloyd import WeightedObjects, lloyd
 from prpy.linalg.threads import in_threads
 
 
@@ -31,15 +31,15 @@ def scatter(X, partition):
 def test_the_float32_screen_never_changes_the_nearest_centre(spoil, features):
     rng = np.random.default_rng(0)
     X = spoil(rng.normal(size=(12_000, features)))
-    cloud, clusters = Cloud(X, 9), np.full(len(X), -1)
+    objects, clusters = WeightedObjects(X, 9), np.full(len(X), -1)
     for centres in X[:9].copy(), X[5:14].copy():
-        cloud.reassign(centres, clusters)
+        objects.reassign(centres, clusters)
         assert_array_equal(clusters, cdist(X, centres, "sqeuclidean").argmin(axis=1))
 
 
 def test_lloyd_takes_the_steps_of_scikit_learn():
     X = np.random.default_rng(1).normal(size=(3000, 5))
-    peer, ours = KMeans(7, init=X[:7], n_init=1, tol=0).fit(X), lloyd(Cloud(X, 7), X[:7], 300, tolerance=0)
+    peer, ours = KMeans(7, init=X[:7], n_init=1, tol=0).fit(X), lloyd(WeightedObjects(X, 7), X[:7], 300, tolerance=0)
     assert_array_equal(ours.clusters, peer.labels_)
     assert_allclose(ours.centres, peer.cluster_centers_, atol=1e-12)
 
@@ -47,13 +47,16 @@ def test_lloyd_takes_the_steps_of_scikit_learn():
 def test_a_weight_counts_as_copies():
     rng = np.random.default_rng(2)
     X, copies = rng.normal(size=(200, 2)), rng.integers(1, 5, size=200)
-    weighted, repeated = lloyd(Cloud(X, 4, 1.0 * copies), X[:4], 99), lloyd(Cloud(X.repeat(copies, 0), 4), X[:4], 99)
+    weighted, repeated = (
+        lloyd(WeightedObjects(X, 4, 1.0 * copies), X[:4], 99),
+        lloyd(WeightedObjects(X.repeat(copies, 0), 4), X[:4], 99),
+    )
     assert_allclose(weighted.centres, repeated.centres, atol=1e-12)
 
 
 def test_empty_clusters_are_refilled():
     X = np.array([[0.0], [1], [10], [11], [20], [21]])
-    assert sorted(lloyd(Cloud(X, 3), X[[0, 0, 0]], 50).centres.ravel()) == pytest.approx([0.5, 10.5, 20.5])
+    assert sorted(lloyd(WeightedObjects(X, 3), X[[0, 0, 0]], 50).centres.ravel()) == pytest.approx([0.5, 10.5, 20.5])
 
 
 @pytest.mark.parametrize("copies", [1, 7, 5000])

@@ -48,4 +48,4 @@ def test_more_neighbours_than_objects_is_a_clear_error():
 def test_the_leave_one_out_shortcut_equals_retraining(U):
     A = gendatr(np.random.default_rng(0).integers(4, size=(40, 2)), y[:40])
     retrained = [+(A[i] * (A[np.arange(40) != i] * U)) for i in range(40)]
-    np.testing.assert_allclose(+U.traits.leave_one_out(A, **U.options), np.vstack(retrained), rtol=1e-13)
+    np.testing.assert_allclose(+U._traits["leave_one_out"](A, **U.options), np.vstack(retrained), rtol=1e-13)

@@ -102,9 +102,9 @@ def test_moments_are_enough_for_the_scatter_criteria():
 
 
 def test_only_cross_validation_makes_a_selector_random():
-    assert not featself("NN", 2).random
-    assert featself(ldc, 2, 5).random
-    assert not featself(ldc, 2, 5, seed=1).random
+    assert not featself("NN", 2)._random
+    assert featself(ldc, 2, 5)._random
+    assert not featself(ldc, 2, 5, seed=1)._random
 
 
 def test_impossible_requests_are_named():

@@ -1,12 +1,14 @@
 """The dataset, which knows nothing of how mappings work. Read in this order:
 
-dataset     a matrix, with its summaries
-objects     what is known of its rows: classes, priors and targets
-features    what is known of its columns: names and categories
-links       how a classifier's scores become its outputs
-indexing    `A[rows, columns]`, and matching columns by name
-arithmetic  `A + 1` and `A > 0`
-deferred    datasets whose matrix is made only on demand
-convert     from arrays and tables to datasets
-frames      from datasets to tables, files and HTML
+dataset       a matrix, with its summaries
+objects       what is known of its rows: classes, priors and targets
+features      what is known of its columns: names and categories
+links         how a classifier's scores become its outputs
+indexing      `A[rows, columns]`
+matching      lining up two datasets' columns and categories by name
+arithmetic    `A + 1` and `A > 0`
+requirements  the classes or targets that routines require
+deferred      datasets whose matrix is made only on demand
+convert       from arrays and tables to datasets
+frames        from datasets to tables, files and HTML
 """

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prpy.algebra.support.options import first_entry, not_a_mapping
+
 if TYPE_CHECKING:
     from prpy.algebra.datasets.dataset import Dataset
 
@@ -50,9 +52,8 @@ class Arithmetic:
     if not TYPE_CHECKING:  # hidden, so that a type checker asks the mapping on the right what the product is
 
         def __mul__(self, other):
-            if hasattr(type(other), "pipe") and not hasattr(other, "shape"):  # a mapping or a sink, not a DataFrame
-                return other.__rmul__(self)
-            from prpy.algebra.mapping import as_mapping
-
-            product = self._times(other)
-            return as_mapping(other).pipe(self) if product is NotImplemented else product
+            if hasattr(type(first := first_entry(other)), "_pipe"):  # a mapping, a sink, or a list of mappings
+                return (first if first is other else first._stack(other))._pipe(self)
+            if (product := self._times(other)) is NotImplemented:
+                raise TypeError(not_a_mapping(first))
+            return product

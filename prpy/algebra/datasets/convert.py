@@ -1,6 +1,7 @@
-"""From arrays, lists and DataFrames to datasets, and back."""
+"""From arrays, lists and DataFrames to datasets."""
 
 import sys
+from collections.abc import Callable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,7 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Summary
 from prpy.algebra.datasets.features import Features, Trail
-from prpy.algebra.datasets.objects import Objects, decode, encode
-from prpy.formats.files.layout import LABEL, TARGET
-from prpy.formats.files.replacing import FilePath
-from prpy.formats.files.writing import write_frame
+from prpy.algebra.datasets.objects import Objects, encode
 from prpy.linalg.arrays import Labels, Matrix, Vector, float_copy, frozen, require_memory
 from prpy.linalg.moments import Moments
 from prpy.linalg.threads import in_threads, tiles
@@ -21,6 +19,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BARE = Trail(known=False)
+# The packages that know such collections, such as `interop.dask`, each add a test for them and a maker of datasets.
+CHUNKED_KINDS: list[tuple[Callable[[Any], bool], Callable[..., Dataset]]] = []
+_FILL_CELLS, _FILL_ROWS = 1 << 17, 1024  # of a tile in which columns are turned into rows: it stays in the cache
+_MOST_REAL_LABELS = 20  # more different fractions than this are targets
 
 
 def is_data(value: Any) -> bool:
@@ -33,16 +35,9 @@ def is_pandas(value: Any, kind: str = "DataFrame") -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind, ()))
 
 
-def is_dask(value: Any) -> bool:
-    """Whether this is a Dask array, DataFrame or Series."""
-    return hasattr(type(value), "__dask_graph__") and hasattr(value, "npartitions")
-
-
-def from_dask(X: Any, labels: Any = None, featlab: Any = None, name: str | None = None) -> Dataset:
-    """A dataset that leaves its rows in their chunks."""
-    from prpy.interop.dask.collections import chunked_dataset
-
-    return chunked_dataset(X, labels, featlab, name)
+def chunked_maker(value: Any) -> Callable[..., Dataset] | None:
+    """If this is a collection whose rows should stay out of memory, the function that makes a dataset of it."""
+    return next((make for recognises, make in CHUNKED_KINDS if recognises(value)), None)
 
 
 def as_dataset(data: Any, copy: bool = True, features: int | None = None) -> Dataset:
@@ -51,8 +46,8 @@ def as_dataset(data: Any, copy: bool = True, features: int | None = None) -> Dat
         return data
     if isinstance(data, Moments):
         return Summary(data)
-    if is_dask(data):
-        return from_dask(data)
+    if make := chunked_maker(data):
+        return make(data)
     X, columns, known = read_table(data, copy, vector_is_object=features not in (None, 1))
     return Dataset(X, Objects.unlabelled(len(X)), columns, trail=_BARE, **known)
 
@@ -112,7 +107,7 @@ def table_of_columns(columns: list[_Column], labels: Labels | None) -> tuple[Mat
     def fill(rows: slice) -> None:  # whole columns would each pass through all of X
         X[rows] = np.array([values[rows] for values, _ in columns]).T
 
-    in_threads(fill, tiles(*X.shape, 1 << 17, least=1024))
+    in_threads(fill, tiles(*X.shape, _FILL_CELLS, _FILL_ROWS))
     return X, features, {}
 
 
@@ -151,31 +146,4 @@ def _categorical(values: Labels) -> _Column:
 
 def look_like_targets(lablist: Labels, count: int) -> bool:
     """Whether these labels of `count` objects are too many fractions to be classes."""
-    return lablist.dtype.kind == "f" and len(lablist) > min(20, max(2, count // 2))
-
-
-def as_frame(A: Dataset) -> "pd.DataFrame":
-    """The features, then a column `label` or `target`."""
-    import pandas as pd
-
-    frame = pd.DataFrame(A.data, copy=True)
-    for f in A.features.categorical():
-        codes = np.nan_to_num(A.data[:, f], nan=-1).astype(np.intp)
-        frame[f] = pd.Categorical.from_codes(codes, A.features.categories_of(f))
-    frame.columns = pd.Index(A.featlab)
-    if A.targets is not None or len(A.lablist):
-        name, values = ("label", decode(A.nlab, A.lablist)) if A.targets is None else ("target", A.targets.copy())
-        while name in frame.columns:
-            name += "_"
-        frame[name] = values
-    return frame
-
-
-def write_table(A: Dataset, path: FilePath) -> None:
-    """The features, then a column of labels or targets. It is there even if empty, so that the file reads back."""
-    frame = as_frame(A).iloc[:, : A.shape[1]]
-    name, values = (LABEL, A.labels) if A.targets is None else (TARGET, A.targets)
-    frame.insert(A.shape[1], name, values, allow_duplicates=True)
-    if A.targets is None and (void := frame.isna().all(axis=1)).any():  # or it would be skipped as a blank row
-        frame.isetitem(A.shape[1], np.where(void, "?", values.astype(object)))
-    write_frame(frame, path)
+    return lablist.dtype.kind == "f" and len(lablist) > min(_MOST_REAL_LABELS, max(2, count // 2))

@@ -2,31 +2,32 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from prpy.algebra.datasets.arithmetic import Arithmetic
 from prpy.algebra.datasets.features import Features, Trail
+from prpy.algebra.datasets.frames import as_frame, dataset_html, write_table
 from prpy.algebra.datasets.indexing import column_positions, is_all, positions
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.datasets.objects import Objects, decode
 from prpy.algebra.support.frozen import Frozen, lazy
-from prpy.linalg.arrays import Indices, Labels, Matrix, Vector, frozen, is_finite
+from prpy.algebra.support.options import Expressible
+from prpy.formats.display import Frame
+from prpy.linalg.arrays import LARGEST, Indices, Labels, Matrix, Vector, frozen, is_finite
 from prpy.linalg.moments import ClassMeans, Moments, Spread
 from prpy.linalg.scatter import PooledScatter, class_means, class_members, feature_scatters, scatter_matrices
-from prpy.linalg.threads import Blocks, tiles
+from prpy.linalg.scores import row_winners
+from prpy.linalg.threads import PASS_CELLS, Blocks, tiles
 from prpy.messages import counted, listing
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["Dataset"]
-
 _RAW = Trail()
+_SMALL_MOMENTS = 1 << 16  # cells: scatter matrices of this size cost nothing, however few the objects
+_CLASSES_SHOWN = 10  # by repr, which should fit on a line or two
 
 
-class Dataset(Frozen, Arithmetic):
+class Dataset(Frozen, Arithmetic, Expressible):
     """Objects by features, with labels or targets. Make one with `prdataset`; it never changes afterwards.
 
     Examples
@@ -45,10 +46,8 @@ class Dataset(Frozen, Arithmetic):
     features: Features
     trail: Trail = _RAW
     name: str | None = None
-    given_rows: Indices | None = None  # where its rows stood before training skipped the unlabelled ones
-    decisions: Indices | None = None  # the column of each row's largest score, if that is known without the scores
-    summarised = False  # whether moments are its cheapest route, or its only one
-    chunks: Any = None  # on Dask: the means to run a function on each run of rows
+    _called = "a dataset"
+    _summarised = False  # whether moments are its cheapest route, or its only one
 
     def __init__(self, scores: Matrix, objects: Objects, features: Features, **known: Any) -> None:
         """`known` may set `link`, `trail` and `name`, and `finite` if the caller has looked."""
@@ -122,6 +121,15 @@ class Dataset(Frozen, Arithmetic):
         """`nlab`, but unlabelled data are all of class 0."""
         return self.nlab if self.objects.labelled else frozen(np.zeros(len(self), np.intp))
 
+    def winners(self) -> Indices:
+        """The column with each object's largest value, the first on a tie."""
+        columns = row_winners(self.scores)
+        if len(columns) and columns.min() < 0:
+            raise ValueError(
+                f"The output for row {columns.argmin()} is NaN, so it has no label. Check the mapping that made it."
+            )
+        return columns
+
     # Summaries. A deferred dataset overrides these, and `scores`.
 
     @lazy
@@ -149,26 +157,30 @@ class Dataset(Frozen, Arithmetic):
         nlab, fields = self._means
         return Moments(*fields, frozen(scatter_matrices(self.data, nlab, fields[-1])))  # type: ignore[call-arg]
 
+    def is_wide(self, objects: int | None = None) -> bool:
+        """Whether its rows are at hand, and it has as many features as objects (default: all of its own) or more."""
+        return self.features.size >= (objects or len(self)) and not self._summarised
+
     @property
-    def affords_moments(self) -> bool:
+    def _affords_moments(self) -> bool:
         """Whether a scatter matrix for each class is small, or smaller than the data."""
         m, k = self.shape
-        return self.summarised or max(len(self.lablist), 1) * k * k <= max(m * k // 2, 1 << 16)
+        return self._summarised or max(len(self.lablist), 1) * k * k <= max(m * k // 2, _SMALL_MOMENTS)
 
     @property
     def pooled(self) -> ClassMeans:
         """`moments` for routines that only need a weighted sum of the scatters. It serves for any size."""
-        if self.affords_moments:
+        if self._affords_moments:
             return self.moments
         nlab, fields = self._means
         return PooledScatter(*fields, self.data, nlab)  # type: ignore[call-arg]
 
     def blocks(self) -> Blocks[tuple[Matrix, Indices]]:
         """Runs of rows with their `nlab`, for routines that can work in passes."""
-        return Blocks([(self.data[rows], self.nlab[rows]) for rows in tiles(*self.shape, 1 << 18)])
+        return Blocks([(self.data[rows], self.nlab[rows]) for rows in tiles(*self.shape, PASS_CELLS)])
 
     def total(self, count: Callable[["Dataset"], Any]) -> Any:
-        """`count(self)`, for counts that add up over objects. On Dask it is summed over the chunks."""
+        """`count(self)`, for counts that add up over objects. A dataset in chunks sums over those."""
         return count(self)
 
     def sample(self) -> "Dataset":
@@ -188,7 +200,7 @@ class Dataset(Frozen, Arithmetic):
                 "Put cat2real in front, as in cat2real * ldc, or use a tree or naivebc."
             )
         if not (missing or self.finite):
-            row, column = np.argwhere(~(abs(self.data) <= 1e150))[0]
+            row, column = np.argwhere(~(abs(self.data) <= LARGEST))[0]
             value = self.data[row, column]
             remedy = "Put misval in front, as in misval('mean') * ldc." if not np.isfinite(value) else "Rescale it."
             if self.link is Link.EXP:
@@ -211,14 +223,17 @@ class Dataset(Frozen, Arithmetic):
         known = {name: value for name, value in self.__dict__.items() if name in ("data", "finite")}
         return Dataset(self.scores, objects, self.features, link=self.link, trail=self.trail, name=self.name, **known)
 
+    def with_features(self, features: Features) -> "Dataset":
+        """The same data under other names."""
+        return self.with_data(self.scores, features, self.link)
+
     def without_empty_classes(self) -> "Dataset":
         """The same dataset, and the same summaries, with only the classes that occur."""
         return self._with(objects=self.objects.without_empty_classes()) if self.objects.has_empty_classes else self
 
     def without_unlabelled(self) -> "Dataset":
         """The objects that have a class."""
-        rows = np.flatnonzero(self.nlab >= 0)
-        return self.take(rows)._with(given_rows=rows)
+        return self.take(np.flatnonzero(self.nlab >= 0))
 
     def take(self, rows: Indices | slice) -> "Dataset":
         """Some rows."""
@@ -239,6 +254,26 @@ class Dataset(Frozen, Arithmetic):
             A = A.take(rows if isinstance(rows, slice) else positions(rows, len(A), "object"))
         return A if is_all(columns) else A.columns(column_positions(columns, A.features))
 
+    # What mappings and sinks ask of it. A dataset that knows a quicker way, or has its rows elsewhere, overrides these.
+
+    def _through(self, W: Any) -> "Dataset":
+        """What the trained mapping W makes of it."""
+        return W._checked_transform(self)
+
+    def _projected(self, affine: Any) -> Matrix:
+        """The scores of an affine mapping."""
+        return affine.apply(self.data)
+
+    def _per_object(self, fn: Callable[["Dataset"], Any], dtype: Any = None) -> Any:
+        """`fn(self)`, for a function that gives an array with a row for each object."""
+        return fn(self)
+
+    def _settled(self, lent: Matrix | None = None) -> "Dataset":
+        """The same dataset with its work done, apart in memory from an array that the user has only `lent`."""
+        if lent is not None and np.may_share_memory(self.scores, lent):
+            return self.with_data(self.scores.copy(), self.features, self.link)
+        return self if type(self) is Dataset else self.with_features(self.features)
+
     # Python's and numpy's protocols.
 
     def __len__(self) -> int:
@@ -254,28 +289,29 @@ class Dataset(Frozen, Arithmetic):
         known = {"link": self.link, "trail": self.trail, "name": self.name}
         return Dataset, (self.scores, self.objects, self.features), known
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table of the features, then the labels or targets."""
-        from prpy.algebra.datasets.convert import as_frame
-
         return as_frame(self)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write the features, then the labels or targets, to a .csv, .tsv or .xlsx file for `prdataset.read`."""
-        from prpy.algebra.datasets.convert import write_table
-
         write_table(self, path)
 
-    def _repr_html_(self) -> str:
-        from prpy.algebra.display import dataset_html
+    def _expression(self) -> str:
+        return f"<dataset, {len(self)} by {self.features.size}>"
 
+    def _repr_html_(self) -> str:
         return dataset_html(self)
 
     def __repr__(self) -> str:
         text = f"{self.name + ' ' if self.name else ''}dataset, {len(self)} by {self.features.size}"
         if len(self.lablist):
-            sizes = [f"{listing([label])} ({n})" for label, n in zip(self.lablist[:10], self.classsizes, strict=False)]
-            text += f", {counted(len(self.lablist), 'class')}: {', '.join(sizes)}{', ...' * (len(self.lablist) > 10)}"
+            sizes = [
+                f"{listing([label])} ({n})"
+                for label, n in zip(self.lablist[:_CLASSES_SHOWN], self.classsizes, strict=False)
+            ]
+            more = ", ..." * (len(self.lablist) > len(sizes))
+            text += f", {counted(len(self.lablist), 'class')}: {', '.join(sizes)}{more}"
         if self.targets is not None:
             return f"{text}, with targets"
         unlabelled = len(self) - self.objects.labelled

@@ -1,6 +1,7 @@
 """Datasets that are put together only if someone asks for their data."""
 
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,16 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features, Trail, side_by_side
 from prpy.algebra.datasets.links import Link
-from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.datasets.objects import CountedObjects, DataNeeded, Objects
 from prpy.algebra.support.frozen import lazy
 from prpy.linalg.arrays import Indices, Matrix, frozen
 from prpy.linalg.moments import Moments, Spread
+from prpy.messages import MOST_LISTED
+
+_NO_ROWS = (
+    "needs the objects themselves, but was given only their moments. Train it on a dataset, or use "
+    "stages that need only moments, such as pcam, klm, fisherm, ldc, qdc and udc."
+)
 
 
 class Derived(Dataset):
@@ -20,13 +27,8 @@ class Derived(Dataset):
     parent: Dataset
 
     def __init__(self, parent: Dataset, features: Features, **known: Any) -> None:
-        inherited = {
-            "objects": parent.objects,
-            "trail": parent.trail,
-            "name": parent.name,
-            "summarised": parent.summarised,
-        }
-        self.__dict__.update(inherited, parent=parent, features=features, **known)
+        self.__dict__.update(parent=parent, features=features, _summarised=parent._summarised)
+        self.__dict__.update(objects=parent.objects, trail=parent.trail, name=parent.name, **known)
 
 
 class Selected(Derived):
@@ -48,7 +50,7 @@ class Selected(Derived):
     @property
     def _inherits(self) -> bool:
         parent = self.parent
-        return parent.summarised and parent.finite and not parent.features.categories
+        return parent._summarised and parent.finite and not parent.features.categories
 
     @lazy
     def moments(self) -> Moments:
@@ -59,19 +61,26 @@ class Selected(Derived):
         return self.parent.spread.select(self.chosen) if self._inherits else super().spread
 
 
-class Decided(Derived):
-    """A classifier's output whose `decisions` cost far less than its scores, which `score` gives when needed."""
+class Output(Derived):
+    """What a classifier makes of its parent, where it may `decide` on the labels at far less cost than the scores."""
 
-    score: Callable[[], Matrix]
-
-    def __init__(
-        self, A: Dataset, classes: Features, decisions: Indices, score: Callable[[], Matrix], link: Link
-    ) -> None:
-        super().__init__(A, classes, decisions=decisions, score=score, link=link, summarised=False)
+    mapping: Any
 
     @lazy
     def scores(self) -> Matrix:
-        return frozen(self.score())
+        return frozen(self.mapping.apply(self.parent.data))
+
+    @lazy
+    def _decided(self) -> Indices | None:
+        return self.mapping.decide(self.parent)
+
+    def winners(self) -> Indices:
+        return super().winners() if self._decided is None else self._decided.copy()
+
+    def _settled(self, lent: Matrix | None = None) -> Dataset:
+        if self._decided is None:
+            return super()._settled(lent)
+        return self if lent is None else self._with(parent=self.parent._settled(lent))
 
 
 class Stacked(Dataset):
@@ -82,7 +91,7 @@ class Stacked(Dataset):
     def __init__(self, members: dict[str, Dataset]) -> None:
         first, *others = parts = list(members.values())
         link = first.link if all(other.link is first.link for other in others) else Link.IDENTITY
-        steps = first.trail.steps if not others else (f"stacked([{', '.join(list(members)[:8])}])",)
+        steps = first.trail.steps if not others else (f"stacked([{', '.join(list(members)[:MOST_LISTED])}])",)
         self.__dict__.update(
             _members=members,
             link=link,
@@ -112,46 +121,46 @@ class Stacked(Dataset):
     def with_objects(self, objects: Objects) -> Dataset:
         return self.each(lambda member: member.with_objects(objects))
 
+    def _settled(self, lent: Matrix | None = None) -> Dataset:
+        return self._with(_members={name: member._settled(lent) for name, member in self._members.items()})
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Stacked, (self._members,), {"trail": self.trail, "name": self.name}
 
 
-class DataNeeded(ValueError):
-    """A routine asked for objects that a dataset cannot hand over. The message continues the routine's name."""
-
-    named = False
-
-    @classmethod
-    def by(cls, who: str, error: "DataNeeded") -> "DataNeeded":
-        """The error with the name of the routine in front, unless a routine inside that one has already put its own."""
-        if error.named:
-            return error
-        named = cls(f"{who} {error}")
-        named.named = True
-        return named
-
-
 class Summary(Dataset):
-    """Moments in the guise of a dataset, which is how `Moments * U` trains."""
+    """A dataset of which only the moments are known, which is how `Moments * U` trains."""
 
-    summarised = True
+    _summarised = True
 
     def __init__(self, moments: Moments) -> None:
-        effective = np.rint(moments.counts**2 / moments.squares).astype(np.intp)  # forgetting lowers the counts
-        sizes = effective[: len(moments.lablist)]
-        nlab = np.broadcast_to(np.intp(0), int(effective.sum()))  # its length is all that is read
-        objects = Objects(np.empty(0, np.intp), moments.lablist, moments.priors if len(sizes) else None)
-        self.__dict__.update(
-            objects=objects._with(nlab=nlab, sizes=sizes),
-            features=Features(moments.means.shape[1], moments.featlab),
-            moments=moments,
-            spread=moments.spread,
-            finite=True,
-        )
+        sizes = np.rint(moments.counts**2 / moments.squares).astype(np.intp)  # forgetting lowers the counts
+        c, features = len(moments.lablist), Features(moments.means.shape[1], moments.featlab)
+        objects = CountedObjects(int(sizes.sum()), moments.lablist, sizes[:c], moments.priors if c else None, _NO_ROWS)
+        self.__dict__.update(objects=objects, features=features, moments=moments, spread=moments.spread, finite=True)
 
     @property
     def scores(self) -> Matrix:  # type: ignore[override]
-        raise DataNeeded(
-            "needs the objects themselves, but was given only their moments. Train it on a dataset, or use "
-            "stages that need only moments, such as pcam, klm, fisherm, ldc, qdc and udc."
-        )
+        raise DataNeeded(_NO_ROWS)
+
+    def sample(self) -> Dataset:
+        """The first class's mean."""
+        first = Objects(np.array([0 if len(self.lablist) else -1]), self.lablist)
+        return Dataset(self.moments.means[:1], first, self.features)
+
+    def _through(self, W: Any) -> Dataset:
+        """An output without moments of its own is refused now, so that the error names the right stage."""
+        B = super()._through(W)
+        return B if B._summarised else B._settled()
+
+
+@singledispatch
+def view(A: Dataset, columns: Indices) -> Dataset:
+    """Some columns of A, which are copied only on demand. A kind of dataset may register its own way."""
+    return Selected(A, columns)
+
+
+@singledispatch
+def beside(A: Dataset, members: dict[str, Dataset]) -> Dataset:
+    """Several outputs for the objects of A, side by side. A kind of dataset may register its own way."""
+    return Stacked(members)

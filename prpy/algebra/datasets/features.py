@@ -1,15 +1,13 @@
 """What a dataset knows about its columns: names, categories and where they came from."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prpy.algebra.datasets.objects import places_in
-from prpy.linalg.arrays import Indices, Labels, Matrix, frozen
+from prpy.algebra.support.traits import Role
+from prpy.linalg.arrays import Indices, Labels, frozen
 from prpy.messages import listing, quoted
-
-# What a mapping is for. An extractor makes features with the help of labels or targets, a transform without.
-Role = Literal["classifier", "regressor", "extractor", "transform"]
 
 
 class Features(NamedTuple):
@@ -55,6 +53,11 @@ class Features(NamedTuple):
         return Features(len(columns), labels, categories, None, self.role)
 
 
+def class_columns(lablist: Labels) -> Features:
+    """The columns of a classifier's output: one for each of those classes."""
+    return Features(len(lablist), lablist, role="classifier")
+
+
 def _or_none(categories: list[Labels | None]) -> tuple[Labels | None, ...] | None:
     return tuple(categories) if any(column is not None for column in categories) else None
 
@@ -67,35 +70,6 @@ def side_by_side(parts: list[Features]) -> Features:
         labels = frozen(np.concatenate(own))
     categories = _or_none([column for part in parts for column in part.categories or [None] * part.size])
     return Features(size, labels, categories, None, parts[0].role if len({part.role for part in parts}) == 1 else None)
-
-
-def recoded(X: Matrix, given: Features, wanted: Features) -> Matrix:
-    """X with its categories numbered as in `wanted`. One that `wanted` lacks becomes missing."""
-    X = X.copy()
-    for f in sorted({*given.categorical(), *wanted.categorical()}):
-        old, new = given.categories_of(f), wanted.categories_of(f)
-        known = np.flatnonzero(~np.isnan(X[:, f]))
-        if len(known) == 0:
-            continue
-        if new is None:
-            raise ValueError(f"In one dataset {wanted.title(f)} is numeric, but in the other it is categorical.")
-        values, codes = np.unique(X[known, f], return_inverse=True)
-        places = (
-            _number_places(values, new, wanted.title(f)) if old is None else places_in(new, old)[values.astype(int)]
-        )
-        X[known, f] = np.where(places < 0, np.nan, places)[codes]
-    return X
-
-
-def _number_places(values: Matrix, categories: Labels, title: str) -> Indices:
-    """Plain numbers are categories if any category reads as a number, and else the codes that `+A` gives."""
-    if categories.dtype.kind != "U":
-        return places_in(categories, values)
-    if any(category.lstrip("-").replace(".", "", 1).isdigit() for category in categories.tolist()):
-        return places_in(categories, np.array([f"{value:.15g}" for value in values]))
-    if not np.isin(values, np.arange(len(categories))).all():
-        raise ValueError(f"The categories of {title} are {listing(categories)}, but here it holds {listing(values)}.")
-    return values.astype(np.intp)
 
 
 class Trail(NamedTuple):

@@ -7,8 +7,6 @@ import numpy as np
 from prpy.linalg.arrays import Matrix
 from prpy.linalg.scores import log_sigmoid, sigmoid
 
-__all__ = ["Link"]
-
 
 class Link(Enum):
     """How the scores that a mapping's `apply` returns become its outputs.

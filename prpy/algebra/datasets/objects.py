@@ -79,6 +79,36 @@ class Objects(Frozen):
         return self.with_classes(np.flatnonzero(self.sizes)) if self.has_empty_classes else self
 
 
+class DataNeeded(ValueError):
+    """A routine asked for objects that a dataset cannot hand over. The message continues the routine's name."""
+
+    named = False
+
+    @classmethod
+    def by(cls, who: str, error: "DataNeeded") -> "DataNeeded":
+        """The error with the name of the routine in front, unless a routine inside that one has already put its own."""
+        if error.named:
+            return error
+        named = cls(f"{who} {error}")
+        named.named = True
+        return named
+
+
+class CountedObjects(Objects):
+    """Rows of which only the numbers are at hand. Whoever asks for each one's class gets the `refusal`."""
+
+    def __init__(self, rows: int, lablist: Labels, sizes: Indices, prior: Vector | None, refusal: str) -> None:
+        known = vars(Objects(NO_LABELS, lablist, prior))
+        self.__dict__.update(known, sizes=frozen(sizes), _rows=rows, _refusal=refusal)
+
+    @property
+    def nlab(self) -> Indices:  # type: ignore[override]
+        raise DataNeeded(vars(self)["_refusal"])
+
+    def __len__(self) -> int:
+        return vars(self)["_rows"]
+
+
 def checked_prior(prior: Any, lablist: Labels) -> Vector | None:
     """Priors as a vector in the order of `lablist`, from a sequence or a dict by label."""
     if prior is None:

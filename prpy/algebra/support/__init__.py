@@ -2,5 +2,7 @@
 
 frozen   immutable objects that remember what they have worked out
 options  checking, comparing and printing a routine's options
+traits   what a routine may declare in its decorator
 seeds    prpy's own random numbers
+diagram  what a notebook shows of a mapping
 """

@@ -5,16 +5,22 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
 from numbers import Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import is_pandas
-from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.mapping import Mapping
 from prpy.algebra.support.seeds import as_seed
 from prpy.linalg.arrays import frozen
-from prpy.messages import listing
+from prpy.messages import counted, listing
+
+
+class Expressible:
+    """One of prpy's own objects, which as an option is checked by its class and printed as its expression."""
+
+    _called: ClassVar[str]  # what messages call its kind
+
+    def _expression(self) -> str:
+        raise NotImplementedError
 
 
 class Rule(NamedTuple):
@@ -29,21 +35,19 @@ Whole = Annotated[int, Rule("a whole number from 0 up", lambda n: n >= 0)]
 Positive = Annotated[float, Rule("a number above 0", lambda x: 0 < x < np.inf)]
 NotNegative = Annotated[float, Rule("a number from 0 up", lambda x: 0 <= x < np.inf)]
 Share = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
+Several = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
+Fraction = Annotated[float, Rule("a number above 0 and at most 1", lambda x: 0 < x <= 1)]
+Finite = Annotated[float, Rule("a finite number", np.isfinite)]
 Numbers = Annotated[Any, Rule("an array of finite numbers", lambda x: np.isfinite(np.asarray(x, dtype=float)).all())]
 
+Parameters = dict[str, inspect.Parameter]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 REQUIRED = inspect.Parameter.empty
 _REFUSED = object()
-_SIMPLE = {
-    bool: "True or False",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    NoneType: "None",
-    Dataset: "a dataset",
-}
+_SIMPLE = {bool: "True or False", int: "a whole number", float: "a number", str: "text", NoneType: "None"}
+_MOST_SHOWN = 100  # entries of an option that is printed in full
 
 
 def checks_options(fn: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -71,6 +75,21 @@ def is_blank(value: Any) -> bool:
     return type(value) is list and not value
 
 
+def by_name(routine: str, parameters: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """The options of a call, whether they came by position or by keyword."""
+    named = dict(zip(parameters, args, strict=False))
+    if len(args) > len(named):
+        problem = f"was given {counted(len(args), 'option')}"
+    elif kwargs.keys() - parameters.keys():
+        problem = f"has no option {min(kwargs.keys() - parameters.keys())!r}"
+    elif kwargs.keys() & named.keys():
+        problem = f"was given {min(kwargs.keys() & named.keys())!r} twice"
+    else:
+        return named | kwargs
+    takes = f"Its options are {', '.join(parameters)}" if parameters else "It has no options"
+    raise TypeError(f"{routine} {problem}. {takes}; data that come first must be a dataset or a 2-D array.")
+
+
 def checked(routine: str, parameter: inspect.Parameter, value: Any) -> Any:
     """The value as the routine will get it: immutable, and of the annotated type."""
     name, annotation = parameter.name, parameter.annotation
@@ -93,7 +112,7 @@ def _immutable(value: Any) -> Any:
         return tuple(map(_immutable, value))
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, np.ndarray) or is_pandas(value, "Series"):
+    if isinstance(value, np.ndarray) or hasattr(value, "to_numpy"):
         array = np.array(value)
         return frozen(array) if array.ndim else array.item()
     return {key: _immutable(item) for key, item in value.items()} if type(value) is dict else value
@@ -107,7 +126,7 @@ def _conformed(annotation: Any, value: Any) -> Any:
     if annotation is bool:
         return bool(value) if isinstance(value, int) and value in (0, 1) else _REFUSED
     if isinstance(annotation, type):  # other classes are not checked: a list may well do for an array
-        ours = annotation in _SIMPLE or issubclass(annotation, Mapping)
+        ours = annotation in _SIMPLE or issubclass(annotation, Expressible)
         return value if not ours or isinstance(value, annotation) else _REFUSED
     kind, parts = get_origin(annotation), get_args(annotation)
     if kind in (Union, UnionType):
@@ -141,8 +160,7 @@ def _wanted(annotation: Any) -> str:
         return f"one of {listing(parts, most=40)}"
     if kind is Sequence:
         return f"a list, each entry {_wanted(parts[0])}"
-    mappings = {"Untrained": "an untrained mapping", "Trained": "a trained mapping"}
-    return _SIMPLE.get(annotation) or mappings.get((kind or annotation).__name__, "a mapping")
+    return _SIMPLE.get(annotation) or getattr(kind or annotation, "_called", "a mapping")
 
 
 def key(value: Any) -> Hashable:
@@ -159,9 +177,34 @@ def key(value: Any) -> Hashable:
 def shown(value: Any) -> str:
     """An option as it would be typed, but short if it is large."""
     if isinstance(value, np.ndarray):
-        return shown(value.tolist()) if value.size <= 100 else f"<array of shape {value.shape}>"
+        return shown(value.tolist()) if value.size <= _MOST_SHOWN else f"<array of shape {value.shape}>"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(shown, value))}]" if len(value) <= 100 else f"<list of {len(value)}>"
-    if isinstance(value, Dataset):
-        return f"<dataset, {len(value)} by {value.shape[1]}>"
-    return value.expression() if isinstance(value, Mapping) else repr(value)
+        return f"[{', '.join(map(shown, value))}]" if len(value) <= _MOST_SHOWN else f"<list of {len(value)}>"
+    return value._expression() if isinstance(value, Expressible) else repr(value)
+
+
+def call_text(routine: str, parameters: Parameters, options: dict[str, Any]) -> str:
+    """The call that gives a routine those options. Defaults are left out."""
+    first = next(iter(parameters), None)
+    changed = [
+        shown(value) if parameter.default is REQUIRED and name == first else f"{name}={shown(value)}"
+        for (name, value), parameter in zip(options.items(), parameters.values(), strict=True)
+        if value is not parameter.default and key(value) != key(parameter.default)
+    ]
+    return f"{routine}({', '.join(changed)})" if changed else routine
+
+
+def not_a_mapping(value: Any) -> str:
+    """Why `value` cannot stand in an expression."""
+    if getattr(value, "_called", None) == "a sink":
+        return f"{value!r} ends an expression, so it cannot be a member or a stage. Write B * W * {value!r}."
+    if hasattr(value, "fit") and hasattr(value, "get_params"):
+        return f"{value!r} is a scikit-learn estimator. Make it a mapping with from_sklearn({value!r})."
+    if callable(value) and hasattr(value, "__name__"):
+        return f"{value.__name__} is a plain function, not a mapping. Call it: {value.__name__}(A, ...)."
+    return f"Expected a mapping or a list of mappings, but got {value!r:.60}."
+
+
+def first_entry(value: Any) -> Any:
+    """The first entry of a list or of nested lists, which tells a stack from numbers; else the value itself."""
+    return first_entry(value[0]) if isinstance(value, list | tuple) and value else value

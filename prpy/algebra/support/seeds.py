@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-__all__ = ["randreset"]
-
 Seed: TypeAlias = "int | np.random.Generator | None"
+
+SEEDS = 1 << 62  # too many for two draws to meet, and each still fits an int64
+SKLEARN_SEEDS = 1 << 31  # all that a `random_state` takes
 
 
 class _Source:
@@ -26,7 +27,7 @@ class _Source:
     def draw(self) -> int:
         if self.generator is None:  # a stream apart from that of default_rng(seed), which the routine itself uses
             self.generator = np.random.default_rng(None if self.seed is None else [self.seed, 1])
-        return int(self.generator.integers(1 << 62))
+        return int(self.generator.integers(SEEDS))
 
 
 _global = _Source(None)
@@ -53,7 +54,7 @@ def as_seed(seed: Seed) -> int:
     if seed is None:
         return _source.get().draw()
     if isinstance(seed, np.random.Generator):
-        return int(seed.integers(1 << 62))
+        return int(seed.integers(SEEDS))
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise ValueError(f"A seed is a whole number from 0 up, or a numpy Generator, not {seed!r}.")
     return int(seed)
@@ -66,7 +67,7 @@ def generator(seed: Seed) -> np.random.Generator:
 
 def child_seeds(seed: Seed, count: int) -> list[int]:
     """A seed for each member, fold or repeat, so that none depends on the order in which they run."""
-    return np.random.default_rng([as_seed(seed), 2]).integers(1 << 62, size=count).tolist()
+    return np.random.default_rng([as_seed(seed), 2]).integers(SEEDS, size=count).tolist()
 
 
 @contextmanager

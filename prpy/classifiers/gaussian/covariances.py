@@ -36,7 +36,7 @@ class Regulariser(NamedTuple):
         return (1 - self.r - self.s) * G + np.diag(self._added_variances(G.diagonal())) if self.r or self.s else G
 
     def fit(self, G: Matrix, filler: Callable[[], Matrix] | None = None) -> Fitted:
-        """For the covariance G. `filler` gives variance for the directions in which no data vary at all."""
+        """The whitener of the covariance G. `filler` gives variance for the directions in which no data vary at all."""
         G = self.regularised(G)
         if self.dim is None or self.dim >= len(G):
             if (root := inverse_root(G)) is not None:
@@ -47,7 +47,7 @@ class Regulariser(NamedTuple):
         return self._subspace_model(values, lambda count: axes[:, :count], len(G))
 
     def fit_wide(self, R: Matrix) -> Fitted:
-        """The same for the covariance R.T @ R of few objects, without forming it where that can be avoided."""
+        """The whitener of the covariance R.T @ R of few objects, which is not formed if that can be avoided."""
         k = R.shape[1]
         if not (self.r or self.s):
             wide = WideSpectrum(R)

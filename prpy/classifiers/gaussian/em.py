@@ -12,11 +12,11 @@ from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.jit import kernel
 from prpy.linalg.mahalanobis import FullWhitener, Whitener
 from prpy.linalg.scores import exp
-from prpy.linalg.threads import Blocks, checkpoint, tiles
+from prpy.linalg.threads import TILE_CELLS, Blocks, checkpoint, tiles
 
 _TOLERANCE = 1e-4  # a smaller change of the mean log-likelihood ends the iteration
-_MOST_STEPS = 500
-_STRIP_CELLS = 1 << 16
+_MOST_STEPS = 500  # a few dozen usually do
+_VANISHED = 1e-3  # objects; a component with less has no mean or covariance to speak of
 
 
 class Components(NamedTuple):
@@ -36,7 +36,7 @@ def expectation_maximisation(
 ) -> tuple[Components, bool]:
     """The mixture that grows from those clusters and their centres, and whether it converged."""
     (m, d), n, origin = X.shape, len(centres), centres[np.bincount(clusters).argmax()]
-    runs = Blocks(tiles(m, n * (d + 1), _STRIP_CELLS, least=max(256, 2 * d)))
+    runs = Blocks(tiles(m, n * (d + 1), TILE_CELLS, least=max(256, 2 * d)))
     strips = runs.keep(lambda rows: (_augmented_columns(X[rows], origin), clusters[rows]))
     means = centres - origin
     mixture = _maximised(means, strips.total(partial(_hard_moments, means)), estimate)
@@ -96,8 +96,8 @@ def _maximised(means: Matrix, moments: Vector, estimate: Estimator) -> Component
     n, d = means.shape
     sums = moments[:-1].reshape(n, d + 1, d + 1)
     counts = sums[:, d, d]
-    if min(counts.tolist()) < 1e-3:
-        means, sums, counts = (values[counts >= 1e-3] for values in (means, sums, counts))
+    if min(counts.tolist()) < _VANISHED:
+        means, sums, counts = (values[counts >= _VANISHED] for values in (means, sums, counts))
     steps = sums[:, d, :d] / counts[:, None]
     scatters = sums[:, :d, :d] - sums[:, :d, d:] * steps[:, None]
     return Components(counts, means + steps, tuple(map(estimate, scatters, counts.tolist())))

@@ -12,14 +12,15 @@ from typing import TypeAlias
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.linalg.arrays import Matrix, Vector, by_rows
 from prpy.linalg.distances import squared_distances
-from prpy.linalg.mahalanobis import mahalanobis, triangular_whitener
+from prpy.linalg.mahalanobis import Mahalanobis, triangular_whitener
 from prpy.linalg.moments import Spread
 from prpy.linalg.products import centred, gram, product
 from prpy.linalg.spectra import inverse_root
+from prpy.linalg.threads import PASS_CELLS
 
 ClosedForm: TypeAlias = Callable[[Dataset], Matrix | None]  # gives -2 log(density) - k log(2 pi), without the priors
 
@@ -36,7 +37,7 @@ def densities(A: Dataset, closed_form: ClosedForm) -> Dataset | None:
     scores = np.log(A.prior) - (deviances + A.shape[1] * np.log(2 * np.pi)) / 2
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T
     scores[best - second < _CLOSE + 1e-9 * abs(best)] = np.nan
-    return A.with_data(scores, Features(len(A.lablist), A.lablist, role="classifier"), Link.EXP)
+    return A.with_data(scores, class_columns(A.lablist), Link.EXP)
 
 
 def of_varying_features(closed_form: ClosedForm, A: Dataset) -> Matrix | None:
@@ -73,7 +74,7 @@ def _downdated(root: Matrix, weight: float, offsets: Matrix, steps: Matrix, own:
 
 
 def pooled_covariance(A: Dataset) -> Matrix | None:
-    """That of `ldc`. The class that loses an object weighs its scatter by p / (n - 2), no longer by p / (n - 1)."""
+    """Deviances under `ldc`'s pooled covariance. The class that loses an object weighs its scatter by p / (n - 2)."""
     if len(A) - len(A.lablist) <= A.shape[1]:
         return None
     M, deviances = A.pooled, np.empty((len(A), len(A.lablist)))
@@ -88,7 +89,7 @@ def pooled_covariance(A: Dataset) -> Matrix | None:
 
 
 def own_covariances(A: Dataset) -> Matrix | None:
-    """That of `qdc`, where an object changes only the density of its own class."""
+    """Deviances under `qdc`'s covariances, where an object changes only the density of its own class."""
     if A.classsizes.min() - 1 <= A.shape[1]:
         return None
     M, roots = A.moments, []
@@ -97,7 +98,7 @@ def own_covariances(A: Dataset) -> Matrix | None:
             return None
         roots.append(root)
     whiteners = list(map(triangular_whitener, roots))
-    deviances = mahalanobis(A.data, M.means, whiteners, 1.0, np.array([whitener.log_det for whitener in whiteners]))
+    deviances = Mahalanobis(M.means, whiteners, 1.0, [whitener.log_det for whitener in whiteners])(A.data)
     for j, rows in enumerate(A.class_rows()):
         n, offsets = len(rows), centred(A.data[rows], M.means[j])
         root = roots[j] * np.sqrt((n - 2) / (n - 1))
@@ -117,7 +118,7 @@ def _diagonal(variances_of: Callable[[Spread, int, Matrix], Matrix], A: Dataset)
 
     deviances = np.empty((len(A), c))
     for j, rows in enumerate(A.class_rows()):
-        deviances[rows] = by_rows(partial(fill, j), A.data[rows], c, max((1 << 18) // c, 1))
+        deviances[rows] = by_rows(partial(fill, j), A.data[rows], c, max(PASS_CELLS // c, 1))
     return deviances
 
 
@@ -127,7 +128,7 @@ def _pooled(S: Spread, weights: Vector, j: int, own: Matrix) -> Matrix:
 
 
 def own_variances(A: Dataset) -> Matrix | None:
-    """That of `udc`, where a feature that is constant in a class of n objects gets 1/n of its pooled variance."""
+    """Deviances under `udc`'s variances, where a feature constant in a class gets 1/n of its pooled variance."""
 
     def variances_of(S: Spread, j: int, own: Matrix) -> Matrix:
         variances = np.repeat(S.covariances[None], len(own), axis=0)
@@ -143,13 +144,13 @@ def own_variances(A: Dataset) -> Matrix | None:
 
 
 def shared_variances(A: Dataset) -> Matrix | None:
-    """That of `nmsc`."""
+    """Deviances under `nmsc`'s one diagonal covariance."""
     varies = A.spread.scatters.any(axis=0).all()
     return _diagonal(lambda S, j, own: _pooled(S, A.prior, j, own)[:, None], A) if varies else None
 
 
 def one_variance(A: Dataset) -> Matrix | None:
-    """That of `nmc`, which has 1 / c where the others have the priors."""
+    """Deviances under `nmc`'s one variance. It has 1 / c where the others have the priors."""
     S, (c, k) = A.spread, A.spread.means.shape
     if not S.scatters.any():
         return None

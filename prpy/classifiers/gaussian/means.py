@@ -13,16 +13,14 @@ from prpy.algebra.support.options import Share
 from prpy.classifiers.confidences import Linear, sigmoid_scaled, squashed
 from prpy.classifiers.gaussian.covariances import Regulariser, pooled_variances, typical_variance
 from prpy.classifiers.gaussian.leave_one_out import ClosedForm, densities, one_variance, shared_variances
-from prpy.classifiers.gaussian.normal import Gaussians, check_regularisation, class_gaussians
+from prpy.classifiers.gaussian.normal import Gaussians, NormalModel, check_regularisation, class_gaussians
 from prpy.classifiers.multiclass import one_against_rest
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.mahalanobis import diagonal_whitener
 from prpy.messages import warn
 
-__all__ = ["nmc", "nmsc", "quadrc"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class TwoMeans(Linear):
     """The linear classifier between two means."""
 
@@ -40,7 +38,11 @@ def _left_out(closed_form: ClosedForm, A: Dataset) -> Dataset | None:
     return densities(A, closed_form) if len(A.lablist) > 2 else None
 
 
-@trainable(role="classifier", leave_one_out=partial(_left_out, one_variance))
+@trainable(
+    role="classifier",
+    leave_one_out=partial(_left_out, one_variance),
+    normal_model=NormalModel(lambda A: np.full((1, A.shape[1]), A.spread.covariances.mean()), lambda c, k: k, False),
+)
 def nmc(A: Dataset) -> Trained:
     """Nearest mean classifier. It ignores priors, and the features' units matter.
 
@@ -83,7 +85,7 @@ def nmsc(A: Dataset) -> Trained:
     return Gaussians(S.means, priors, (diagonal_whitener(variances),))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class LogRatio(Trained):
     """Twice the logarithm of the ratio of two densities."""
 

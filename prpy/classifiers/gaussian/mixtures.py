@@ -12,7 +12,7 @@ from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count, Share
-from prpy.algebra.support.seeds import Seed, generator
+from prpy.algebra.support.seeds import SEEDS, Seed, generator
 from prpy.classifiers.gaussian.covariances import Regulariser, pooled_variances, unused_directions
 from prpy.classifiers.gaussian.em import Components, expectation_maximisation
 from prpy.classifiers.gaussian.normal import Dimension, Gaussians, check_regularisation, class_gaussians
@@ -22,15 +22,14 @@ from prpy.linalg.mahalanobis import Whitener
 from prpy.linalg.products import gram
 from prpy.linalg.scores import log_sums
 from prpy.linalg.spectra import inverse_root
-from prpy.linalg.threads import in_threads
+from prpy.linalg.threads import PASS_CELLS, in_threads
 from prpy.messages import counted, quoted, warn
 
-__all__ = ["gaussm", "mogc"]
-
 _FLOOR = 1e-6  # this share of a typical component's variances is added to every component
+_THREADED_CELLS, _DOMINANT = 5000, 0.6  # of a class: the cells that are worth a thread, and the share that needs all
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Mixture(Trained):
     """The sum of weighted normal densities, in one column."""
 
@@ -45,7 +44,7 @@ class Mixture(Trained):
         return Features(1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ClassMixtures(Trained):
     """A sum of weighted normal densities for each class."""
 
@@ -62,7 +61,7 @@ class ClassMixtures(Trained):
             for j, (start, end) in enumerate(spans):
                 out[:, j : j + 1] = log_sums(logs[:, start:end])
 
-        return by_rows(fill, X, len(spans), 1 << 18)
+        return by_rows(fill, X, len(spans), PASS_CELLS)
 
 
 def _component_counts(who: str, A: Dataset, n: int | Sequence[int] | None) -> list[int]:
@@ -82,7 +81,7 @@ def _component_counts(who: str, A: Dataset, n: int | Sequence[int] | None) -> li
 
 
 def _typical_covariance(offsets: Matrix, variances: Vector) -> Matrix:
-    """That within the clusters, with weaker correlations for few objects. `variances` fill in where there is none."""
+    """The covariance within the clusters, less correlated for few objects. `variances` fill in where it has none."""
     m, k = offsets.shape
     typical = gram(offsets) / m
     own = np.where(typical.diagonal() > 1e-20 * variances, typical.diagonal(), variances)
@@ -142,14 +141,13 @@ def _fitted_classes(
 ) -> dict[int, Components]:
     m, k = A.shape
     require_memory(8 * sum(counts.values()) * k * k, f"{who} on {k:,} features", "Reduce the features with pcam.")
-    rows, seeds = A.class_rows(), generator(seed).integers(1 << 62, size=max(counts) + 1).tolist()
+    rows, seeds = A.class_rows(), generator(seed).integers(SEEDS, size=max(counts) + 1).tolist()
     variances, filler = _stand_ins(A, regulariser)
 
     def fit(j: int) -> tuple[Components, bool]:
         return _fitted(A.data.take(rows[j], axis=0), counts[j], regulariser, variances[j], filler, seeds[j])
 
-    # Many classes share out the threads. A dominant one needs them all, and tiny ones would only queue.
-    side_by_side = m * k > 5000 * len(rows) and max(map(len, rows)) < 0.6 * m
+    side_by_side = m * k > _THREADED_CELLS * len(rows) and max(map(len, rows)) < _DOMINANT * m
     mixtures, converged = zip(*(in_threads(fit, list(counts)) if side_by_side else map(fit, counts)), strict=True)
     if not all(converged):
         warn(f"{who}: EM stopped before it had converged. Use fewer components, or regularise them with s=0.1.")

@@ -1,22 +1,22 @@
 """Classifiers that model each class by a normal density. Their outputs are the prior times that density."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.affine import Affine, Projected
+from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import Decided
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Rule, Share
+from prpy.classifiers.gaussian import leave_one_out as closed
 from prpy.classifiers.gaussian.covariances import (
     Fitted,
     Regulariser,
@@ -25,56 +25,22 @@ from prpy.classifiers.gaussian.covariances import (
     typical_variance,
     unused_directions,
 )
-from prpy.classifiers.gaussian.leave_one_out import (
-    ClosedForm,
-    densities,
-    of_varying_features,
-    own_covariances,
-    own_variances,
-    pooled_covariance,
-)
 from prpy.data.gaussians import class_centres
-from prpy.evaluation.curves import Leading
 from prpy.features.distances import given_whiteners
 from prpy.features.projections import Components, klm, pcam
-from prpy.linalg.arrays import Mask, Matrix, Vector, frozen
-from prpy.linalg.distances import typical_row
-from prpy.linalg.mahalanobis import (
-    FEW_FEATURES,
-    FullWhitener,
-    Whitener,
-    diagonal_whitener,
-    mahalanobis,
-    padded_roots,
-    quadratics,
-)
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen
+from prpy.linalg.mahalanobis import DiagonalWhitener, Mahalanobis, Whitener, diagonal_whitener, linear_part
 from prpy.linalg.moments import ClassMeans, Spread
 from prpy.linalg.scatter import residuals
-from prpy.linalg.scores import row_winners
 from prpy.messages import listing, warn
 
-__all__ = ["klldc", "ldc", "nbayesc", "pcldc", "qdc", "udc"]
-
+_NARROW = 128  # features, up to which a whole covariance is cheap however few the objects
 _REDUNDANT = "some features are constant or follow from others (a singular covariance), so they are ignored."
 
 Dimension = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: n > 0 and (n < 1 or not n % 1 > 0))]
 
 
-@dataclass(frozen=True, eq=False)
-class LogLinear(Affine):
-    """Outputs whose logarithms are linear."""
-
-    link = Link.EXP
-
-    def transform(self, A: Dataset) -> Dataset:
-        source = A.parent if isinstance(A, Projected) else A
-        if not isinstance(source, Leading):
-            return super().transform(A)
-        affine = self.after(A.affine) if isinstance(A, Projected) else self
-        return A.with_data(source.projected(affine), self.origin and self.origin.outputs, self.link)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Gaussians(Trained):
     """Weighted normal densities, one column each."""
 
@@ -98,37 +64,31 @@ class Gaussians(Trained):
             return frozen(np.log(self.priors) - (log_dets + self.means.shape[1] * math.log(2 * math.pi)) / 2)
 
     @lazy
-    def _roots(self) -> Matrix | None:
-        """The whiteners as one array, if each class has a small full one."""
-        roots = [whitener.root for whitener in self.whiteners if isinstance(whitener, FullWhitener)]
-        return padded_roots(roots) if len(roots) == len(self.means) and len(roots[0]) <= FEW_FEATURES else None
+    def _linear(self) -> Affine | None:
+        """Under one covariance, the scores but for a term that is the same in all columns."""
+        whitener, *others = self.whiteners
+        if others or isinstance(whitener, DiagonalWhitener):
+            return None
+        centre, slopes, intercepts = linear_part(self.means, whitener, -0.5, self._peaks)
+        return Affine(centre, whitener.transposed(slopes).T, intercepts)
+
+    @lazy
+    def _log_densities(self) -> Mahalanobis:
+        return Mahalanobis(self.means, self.whiteners, -0.5, self._peaks)
 
     def apply(self, X: Matrix) -> Matrix:
-        if self._roots is None:
-            return mahalanobis(X, self.means, self.whiteners, -0.5, self._peaks)
-        return quadratics(X, self.means, self._roots, -0.5, self._peaks)
+        return self._log_densities(X)
 
-    def transform(self, A: Dataset) -> Dataset:
-        """On many objects under one covariance, labels come from the linear part and the densities wait until read."""
-        large = type(A) is Dataset and A.trail.known and len(A) * A.features.size > 1 << 18
-        if not (large and self.origin and (linear := self.proportional()) is not self):
-            return self.defer(A)
-        return Decided(
-            A, self.origin.outputs, row_winners(linear.apply(A.data)), partial(self.apply, A.data), self.link
-        )
+    def decide(self, A: Dataset) -> Indices | None:
+        return None if self._linear is None else A.with_data(A._projected(self._linear)).winners()
 
-    def defer(self, A: Dataset) -> Dataset:
-        return super().transform(A)
 
-    def proportional(self) -> Trained:
-        """A mapping with the same outputs but for a factor in each row. Under one covariance its scores are linear."""
-        whitener, *others = self.whiteners
-        if others or not isinstance(whitener, FullWhitener):
-            return self
-        centre = typical_row(self.means)
-        white = whitener(self.means - centre)
-        linear = LogLinear(centre, whitener.root @ white.T, self._peaks - (white * white).sum(axis=1) / 2)
-        return linear._with(origin=self.origin, title=self.title)
+class NormalModel(NamedTuple):
+    """The trait of a classifier whose model on some of the features is a part of its model on all of them."""
+
+    covariances: Callable[[Dataset], Matrix]  # one or one for each class, as matrices or as their diagonals
+    cells: Callable[[int, int], int]  # their size, for so many classes and features
+    uses_priors: bool = True
 
 
 def check_regularisation(r: float, s: float, **_: Any) -> None:
@@ -137,14 +97,10 @@ def check_regularisation(r: float, s: float, **_: Any) -> None:
         raise ValueError(f"The regularisers r and s may add up to 1 at most, but they are {r} and {s}.")
 
 
-def _is_wide(A: Dataset, objects: float) -> bool:
-    return A.shape[1] > max(objects, 128) and not A.summarised
-
-
 def _pooled_fit(A: Dataset, M: ClassMeans, usable: Mask, regulariser: Regulariser) -> Fitted:
     """The prior-weighted mean covariance of the usable classes."""
     weights = pooling_weights(M, usable)
-    if _is_wide(A, len(A)):
+    if A.is_wide(max(len(A), _NARROW) + 1):
         R = residuals(A.data, A.class_numbers(), M.means, np.sqrt(weights), np.arange(len(A)))
         if R.any():
             return regulariser.fit_wide(R)
@@ -180,7 +136,7 @@ def _warn_of_repairs(who: str, A: Dataset, fits: Sequence[Fitted], whose: str, o
 
 def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians:
     """A normal density for each class, with its own covariance."""
-    wide = _is_wide(A, max(A.classsizes, default=len(A)))
+    wide = A.is_wide(max(max(A.classsizes, default=len(A)), _NARROW) + 1)
     M = A.spread if wide else A.moments
     usable = (M.freedom > 0) & M.scatters.reshape(len(M.counts), -1).any(axis=1)
     if wide:
@@ -197,15 +153,20 @@ def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians
     return Gaussians(M.means, M.priors, tuple(fit.whitener for fit in fits))
 
 
-def _left_out(closed_form: ClosedForm, who: str, A: Dataset, r: float = 0, s: float = 0, dim: Any = None) -> Any:
+def _left_out(closed_form: closed.ClosedForm, who: str, A: Dataset, r: float = 0, s: float = 0, dim: Any = None) -> Any:
     """The leave-one-out outputs of a classifier that ignores constant features. Regularising has no closed form."""
-    D = None if r or s or dim else densities(A, partial(of_varying_features, closed_form))
+    D = None if r or s or dim else closed.densities(A, partial(closed.of_varying_features, closed_form))
     if D is not None and not A.spread.total().all():
         warn(f"{who}: {_REDUNDANT}")
     return D
 
 
-@trainable(role="classifier", check=check_regularisation, leave_one_out=partial(_left_out, pooled_covariance, "ldc"))
+@trainable(
+    role="classifier",
+    check=check_regularisation,
+    leave_one_out=partial(_left_out, closed.pooled_covariance, "ldc"),
+    normal_model=NormalModel(lambda A: (M := A.pooled).within(M.priors / M.freedom)[None], lambda c, k: k * k),
+)
 def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Linear discriminant: normal densities that share one covariance G, the prior-weighted mean of the classes' own.
 
@@ -232,7 +193,12 @@ def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) ->
     return Gaussians(M.means, M.priors, (fit.whitener,))
 
 
-@trainable(role="classifier", check=check_regularisation, leave_one_out=partial(_left_out, own_covariances, "qdc"))
+@trainable(
+    role="classifier",
+    check=check_regularisation,
+    leave_one_out=partial(_left_out, closed.own_covariances, "qdc"),
+    normal_model=NormalModel(lambda A: A.moments.covariances, lambda c, k: c * k * k),
+)
 def qdc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Quadratic discriminant: a normal density for each class, with its own covariance.
 
@@ -253,13 +219,17 @@ def _warn_of_borrowing(A: Dataset, S: Spread) -> None:
 
 
 def _udc_left_out(A: Dataset) -> Dataset | None:
-    D = densities(A, partial(of_varying_features, own_variances))
+    D = closed.densities(A, partial(closed.of_varying_features, closed.own_variances))
     if D is not None:
         _warn_of_borrowing(A, A.spread)
     return D
 
 
-@trainable(role="classifier", leave_one_out=_udc_left_out)
+@trainable(
+    role="classifier",
+    leave_one_out=_udc_left_out,
+    normal_model=NormalModel(lambda A: A.spread.covariances, lambda c, k: c * k),
+)
 def udc(A: Dataset) -> Gaussians:
     """Gaussian naive Bayes: a normal density for each class, with uncorrelated features.
 
@@ -298,7 +268,7 @@ def nbayesc(means: Any, covs: Any = None) -> Gaussians:
     """
     centres = class_centres(means, "nbayesc")
     W = Gaussians(centres.data, centres.prior, tuple(given_whiteners(covs, centres, "nbayesc")))
-    return W.ready("nbayesc", centres.features, Features(len(centres), centres.lablist, role="classifier"))
+    return W._ready("nbayesc", centres.features, class_columns(centres.lablist))
 
 
 @trainable(role="classifier")

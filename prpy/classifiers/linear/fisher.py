@@ -16,9 +16,8 @@ from prpy.linalg.least_squares import Solution, solve_by_svd, solve_normal, solv
 from prpy.linalg.moments import ClassMeans
 from prpy.linalg.products import centred
 
-__all__ = ["fisherc", "polyc"]
-
-_MANY_CLASSES = 12
+_MANY_CLASSES = 12  # beyond this, the classes' sigmoids share one scale
+_FEW_OBJECTS = 5  # for each feature; below this they do so too
 
 
 @trainable(role="classifier")
@@ -42,7 +41,7 @@ def fisherc(A: Dataset) -> Linear:
     weights, rank = _least_squares(A, M, centre, targets - offset)
     # Scales of their own would decide the label by themselves where the fit nearly interpolates, which makes them
     # differ wildly, and where classes are many, which puts every discriminant far below zero.
-    return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < 5 * rank or c > _MANY_CLASSES)
+    return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < _FEW_OBJECTS * rank or c > _MANY_CLASSES)
 
 
 @lru_cache(4)

@@ -19,15 +19,13 @@ from prpy.linalg.scores import log_shares
 from prpy.linalg.spectra import WideSpectrum, rank
 from prpy.messages import warn
 
-__all__ = ["loglc", "logmlc"]
-
 
 def raw_parameters(scores: Affine) -> Matrix:
     """A row for each score: its intercept, then its weights, in the units of the features."""
     return np.column_stack([scores.offset - scores.centre @ scores.weights, scores.weights.T])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Logistic(Linear):
     """A linear classifier whose scores are log odds."""
 
@@ -38,7 +36,7 @@ class Logistic(Linear):
         return theta[1] if len(theta) == 2 else theta
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Softmax(Trained):
     """Confidences in proportion to the exponentials of linear scores."""
 

@@ -13,12 +13,17 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.cholesky import solve_backward, solve_forward
 from prpy.linalg.jit import kernel
 
-SLIGHT_PENALTY = 1e-3
+SLIGHT_PENALTY = 1e-3  # it gives separable classes an optimum, and changes little else
 
-_MOST_STEPS = 1000
-_MEMORY = 20
+_MOST_STEPS = 1000  # a dozen usually do
+_MEMORY = 20  # steps that correct a Hessian: more track it better, but each costs two passes over the parameters
 _SHARES = [0.5**halvings for halvings in range(60)]
-_OBJECTS_PER_PARAMETER = 40
+_OBJECTS_PER_PARAMETER = 40  # in a sample whose optimum is a good start
+_FEWEST_SAMPLED = 1000  # objects; a pass over so few costs less than calling it
+_SAMPLE_STEPS = 12  # at least, that a sample's Hessian serves for: one of all the objects is dear, and little better
+_LEAST_GAIN, _LEAST_FREE_GAIN = 1e-9, 1e-4  # of a step; without a penalty the loss may creep towards 0 for ever
+_STALE_SLACK = 30  # an old Hessian's steps shrink slowly, so the last may gain this many tolerances
+_ROUNDING = 1e-13  # a loss that rises by less than this share has not risen
 
 
 class Fit(NamedTuple):
@@ -35,40 +40,40 @@ def maximise(likelihood: Likelihood, penalty: float, precision: float = 1e-6) ->
     a penalty that comes to make no errors has no optimum, and gets the `SLIGHT_PENALTY` from then on.
     """
     (scores, n), m = likelihood.shape, likelihood.design.shape[0]
-    least, penalties = max(1000, _OBJECTS_PER_PARAMETER * scores * n), np.full(scores, float(penalty))
+    least, penalties = max(_FEWEST_SAMPLED, _OBJECTS_PER_PARAMETER * scores * n), np.full(scores, float(penalty))
     if m < 4 * least:
         return _descend(likelihood, penalties, likelihood.guess(), None, precision)
     sample = likelihood.sample(max(least, m // 8))
     # The sample's penalty keeps it from being sure of what only a few of its objects say.
     start = maximise(sample, max(penalty, 0.1 * m / sample.design.shape[0]), precision=1e-4).theta
-    return _descend(likelihood, penalties, start, _Compass(sample, start, penalties), precision)
+    return _descend(likelihood, penalties, start, _QuasiNewton(sample, start, penalties), precision)
 
 
 def _descend(
-    likelihood: Likelihood, penalties: Vector, theta: Matrix, compass: "_Compass | None", precision: float
+    likelihood: Likelihood, penalties: Vector, theta: Matrix, hessian: "_QuasiNewton | None", precision: float
 ) -> Fit:
     def evaluate(theta: Matrix) -> tuple[float, Vector, Vector]:
         loss, errors, gradient = likelihood.terms(theta)
         return loss + _add_penalty(theta, penalties, gradient), errors, gradient
 
     period, all_penalised = _period(likelihood), penalties.all()
-    due, change, share = max(period, 12) if compass else 0, np.inf, 1.0
+    due, change, share = max(period, _SAMPLE_STEPS) if hessian else 0, np.inf, 1.0
     loss, errors, gradient = evaluate(theta)
     for count in range(_MOST_STEPS):
         if not all_penalised and _penalise_separated(errors, penalties):
             (loss, errors, gradient), all_penalised, change, due = evaluate(theta), penalties.all(), np.inf, 0
-        if compass is None or count >= due:
-            compass, due = _Compass(likelihood, theta, penalties), count + period
-        step, gain = compass.step(gradient, share)
-        tolerance = max(precision * loss, 1e-9 if all_penalised else 1e-4)
-        if gain <= tolerance and change <= (tolerance if period == 1 else 30 * tolerance):
+        if hessian is None or count >= due:
+            hessian, due = _QuasiNewton(likelihood, theta, penalties), count + period
+        step, gain = hessian.step(gradient, share)
+        tolerance = max(precision * loss, _LEAST_GAIN if all_penalised else _LEAST_FREE_GAIN)
+        if gain <= tolerance and change <= (tolerance if period == 1 else _STALE_SLACK * tolerance):
             return Fit(theta + step, True)
         for share in _SHARES:
             moved = theta + share * step
             new_loss, errors, gradient = evaluate(moved)
-            if new_loss <= loss * (1 + 1e-13):
+            if new_loss <= loss * (1 + _ROUNDING):
                 break
-            due -= min(period // 3 + 1, 10)
+            due -= min(period // 3 + 1, 10)  # a step that overshoots shows that the Hessian is going stale
         else:
             break
         theta, loss, change = moved, new_loss, loss - new_loss
@@ -79,17 +84,18 @@ def _period(likelihood: Likelihood) -> int:
     """How many steps one Hessian should serve, from rough timings of both in nanoseconds."""
     (scores, n), m = likelihood.shape, likelihood.design.shape[0]
     blocks, size = (1, scores * n) if likelihood.coupled else (scores, n)
+    # Each has a fixed cost in Python, passes over the objects, and triangular solves or a factorisation.
     step = 20_000 + m * (n / 2 + scores * (2 + n / 10)) + blocks * size**2 / 4
     hessian = scores * (2000 + m * n / 2) + blocks * size**2 * (m / 40 + size / 40)
     return max(1, int(hessian / step * (3 if likelihood.softmax else 1)))
 
 
-class _Compass:
+class _QuasiNewton:
     """A Hessian, and the steps that have been taken since it was worked out."""
 
     def __init__(self, likelihood: Likelihood, theta: Matrix, penalties: Vector) -> None:
         blocks = likelihood.curvature(theta)
-        _stiffen(blocks, theta.shape[1], penalties)
+        _add_to_diagonal(blocks, theta.shape[1], penalties)
         self.factors = np.ascontiguousarray(np.linalg.cholesky(blocks, upper=True))
         self.shape, self.taken = theta.shape, 0
         self.history = np.empty((2, _MEMORY, theta.size))
@@ -122,7 +128,7 @@ def _add_penalty(theta: Matrix, penalties: Vector, gradient: Vector) -> float:
 
 
 @kernel
-def _stiffen(blocks: Matrix, n: int, penalties: Vector) -> None:
+def _add_to_diagonal(blocks: Matrix, n: int, penalties: Vector) -> None:
     """Add the penalty's curvature, and just enough more that the inverse acts as a pseudo-inverse."""
     for block in range(len(blocks)):
         H, trace = blocks[block], 0.0
@@ -132,7 +138,7 @@ def _stiffen(blocks: Matrix, n: int, penalties: Vector) -> None:
             H[f, f] += 1e-13 * trace + 1e-12 + (penalties[block + f // n] if f % n else 0.0)
 
 
-@kernel(reorder=True, borrow=True, inner=True)
+@kernel(reorder=True, no_refcounts=True, inner=True)
 def _dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for f in range(len(a)):
@@ -140,7 +146,7 @@ def _dot(a: Vector, b: Vector) -> float:
     return total
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def _add_times(out: Vector, factor: float, a: Vector) -> None:
     for f in range(len(a)):
         out[f] += factor * a[f]

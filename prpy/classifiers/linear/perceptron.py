@@ -21,13 +21,11 @@ from prpy.linalg.products import centred
 from prpy.linalg.scores import log_shares, log_sigmoid
 from prpy.linalg.threads import checkpoint, in_threads
 
-__all__ = ["perlc"]
-
 _BURST = 1 << 26  # the cells after which the kernel returns to Python
-_RUN = 512
+_RUN = 512  # objects whose scores stay in the fastest cache while all features pass
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class SharedSigmoids(Trained):
     """The confidences of a linear classifier, divided by their sum."""
 

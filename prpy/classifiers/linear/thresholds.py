@@ -8,26 +8,23 @@ import numpy as np
 
 from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import Features, class_columns
 from prpy.algebra.datasets.objects import encode
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
-from prpy.algebra.support.options import Rule, checks_options, shown
+from prpy.algebra.support.options import Finite, Rule, checks_options, shown
 from prpy.classifiers.confidences import sigmoid_scaled
 from prpy.classifiers.linear.logistic import Logistic
 from prpy.linalg.arrays import Matrix, frozen
 from prpy.messages import counted
 
-__all__ = ["linearc", "thresholdc"]
-
-Finite = Annotated[float, Rule("a finite number", np.isfinite)]
 Theta = Annotated[Sequence[Finite], Rule("a list of an intercept and a weight for each feature", lambda x: len(x) > 1)]
 TwoLabels = Annotated[Sequence[Any], Rule("two different labels", lambda x: len(x) == 2 == len(encode(x)[1]))]
 
 _LEAST = np.finfo(float).tiny
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Threshold(Logistic):
     """An object that is exactly on the boundary goes to the second label."""
 
@@ -54,8 +51,8 @@ def linearc(theta: Theta, labels: TwoLabels = (0, 1)) -> Threshold:
     """
     both, (places, lablist) = np.outer(theta, [-1.0, 1.0]), encode(labels)
     W = Threshold(frozen(np.zeros(len(both) - 1)), frozen(both[1:]), frozen(both[0]))
-    outputs = Features(2, frozen(lablist[places]), role="classifier")
-    return W.ready(f"linearc({shown(theta)})", Features(len(both) - 1), outputs)
+    outputs = class_columns(frozen(lablist[places]))
+    return W._ready(f"linearc({shown(theta)})", Features(len(both) - 1), outputs)
 
 
 @trainable(role="classifier")

@@ -3,6 +3,5 @@
 knn      `knnc` and `testk`
 votes    counting the neighbours' votes, and choosing k
 parzen   `parzenc`, `parzendc` and `parzenm`
-widths   choosing the width of their kernel
 density  `knnm`
 """

@@ -8,21 +8,20 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count
 from prpy.classifiers.neighbours.knn import require_neighbours
-from prpy.classifiers.neighbours.parzen import class_deviations, class_priors, member_log_weights, whose
+from prpy.classifiers.neighbours.parzen import class_deviations, class_priors, member_log_weights
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.distances import typical_row
 from prpy.linalg.neighbours.search import Search
 from prpy.linalg.scores import log_sums
 
-__all__ = ["knnm"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NeighbourDensity(Trained):
     """The sum over the classes of the prior times the share of members in a ball, over the volume of that ball."""
 

@@ -1,14 +1,12 @@
 """The k-nearest-neighbour classifier, and its error."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import Decided
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import sink, trainable
@@ -17,15 +15,13 @@ from prpy.algebra.support.options import Count
 from prpy.algebra.training import training_set
 from prpy.classifiers.neighbours.votes import MOST_PROBES, best_k, best_k_without_each, share_nearness, share_votes
 from prpy.evaluation.measures.errors import testc
-from prpy.linalg.arrays import Indices, Matrix, by_rows, frozen, require_memory
+from prpy.linalg.arrays import Indices, Matrix, by_rows, require_memory
 from prpy.linalg.neighbours.search import Metric, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.messages import counted
 
-__all__ = ["knnc", "testk"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NeighbourRule(Trained):
     """A mapping that consults the k nearest training objects."""
 
@@ -39,7 +35,7 @@ class NeighbourRule(Trained):
         return Search(self.data, self.metric)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NeighbourVotes(NeighbourRule):
     """Each class's confidence is its votes among the k nearest training objects plus one, over k + c."""
 
@@ -47,7 +43,7 @@ class NeighbourVotes(NeighbourRule):
     classes: int
 
     def apply(self, X: Matrix | None) -> Matrix:
-        """Without X: for each training object, by the others."""
+        """The confidences for the rows of X; without X, for each training object by the others."""
         count = len(self.data if X is None else X)
         require_memory(count * self.classes, f"A result of {count:,} by {self.classes:,}")
         out = np.empty((count, self.classes))
@@ -55,7 +51,7 @@ class NeighbourVotes(NeighbourRule):
         return out
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NearestMembers(NeighbourVotes):
     """For k = 1, where votes would say little, confidences come from the distance to each class's nearest member."""
 
@@ -70,18 +66,10 @@ class NearestMembers(NeighbourVotes):
         order = np.concatenate(class_members(self.nlab, self.classes))
         return self.nlab[order], Search(self.data[order], self.metric)
 
-    def transform(self, A: Dataset) -> Dataset:
-        """Labels take one search and confidences one for each class, so those wait until they are asked for."""
-        if self.origin is None or len(A) == 0:
-            return self.defer(A)
-        X = A.data if A.trail.known else frozen(A.data.copy())  # a bare array is still the user's to change
+    def decide(self, A: Dataset) -> Indices:
+        """Labels take one search, where confidences take one for each class."""
         nlab, search = self.by_class
-        decisions = nlab[search.nearest(1, X).rows[:, 0]]
-        return Decided(A, self.origin.outputs, decisions, partial(self.apply, X), self.link)
-
-    def defer(self, A: Dataset) -> Dataset:
-        scores = self.apply(A.data) if len(A) else np.empty((0, self.classes))
-        return A.with_data(scores, self.origin and self.origin.outputs)
+        return nlab[search.nearest(1, A.data).rows[:, 0]]
 
     def apply(self, X: Matrix | None) -> Matrix:
         return self._held_out() if X is None else self._shares(self._distances(X))
@@ -116,7 +104,7 @@ def held_out_outputs(A: Dataset, scores: Matrix, link: Link = Link.IDENTITY) -> 
     alone = np.flatnonzero(A.classsizes[A.nlab] == 1)
     scores[alone, A.nlab[alone]] = -np.inf
     link = Link.PADDED if len(alone) and link is Link.IDENTITY else link
-    return A.with_data(scores, Features(len(A.lablist), A.lablist, role="classifier"), link)
+    return A.with_data(scores, class_columns(A.lablist), link)
 
 
 def keeps_two_classes(A: Dataset) -> bool:
@@ -199,4 +187,4 @@ def testk(A: Dataset, k: Count = 1, T: Dataset | None = None, metric: Metric = "
     W, classes = NeighbourVotes(used.data, k, metric, used.nlab, len(used.lablist)), used.lablist
     if T is None:
         return error_fraction(held_out_outputs(used, W.apply(None)))
-    return error_fraction(T * W.ready("testk", A.features, Features(len(classes), classes, role="classifier")))
+    return error_fraction(T * W._ready("testk", A.features, class_columns(classes)))

@@ -9,21 +9,20 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import sink, trainable
 from prpy.algebra.support.options import Rule
 from prpy.algebra.training import training_set
 from prpy.classifiers.gaussian.covariances import pooled_variances, typical_variance
 from prpy.classifiers.neighbours.knn import error_fraction, held_out_outputs, keeps_two_classes
-from prpy.classifiers.neighbours.widths import likeliest_width, most_telling_width
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.distances import typical_row
 from prpy.linalg.kernel_sums import NormalKernels
 from prpy.linalg.scatter import class_members
 from prpy.linalg.scores import log_sums
-from prpy.messages import counted, listing, warn
-
-__all__ = ["parzenc", "parzendc", "parzenm", "parzenml", "testp"]
+from prpy.linalg.widths import likeliest_width, most_telling_width
+from prpy.messages import counted, warn
 
 
 def _are_widths(h: Any) -> bool:
@@ -34,7 +33,7 @@ def _are_widths(h: Any) -> bool:
 Widths = Annotated[Any, Rule("a width above 0, or an array of them", _are_widths)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Parzen(Trained):
     """For each class, its prior times the mean of the normal densities around its members."""
 
@@ -46,7 +45,7 @@ class Parzen(Trained):
     link = Link.EXP
 
     def apply(self, X: Matrix | None) -> Matrix:
-        """Without X: for each training object less its own kernel, with the class sizes as they are."""
+        """The log-densities at the rows of X; without X, at each training object less its own kernel."""
         return self._log_sums(X) + self._log_peaks()
 
     @property
@@ -73,7 +72,7 @@ class Parzen(Trained):
         return np.hstack(columns)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ParzenDensity(Parzen):
     """The sum of the classes' Parzen densities, in one column."""
 
@@ -85,16 +84,14 @@ class ParzenDensity(Parzen):
 
 
 def member_log_weights(priors: Vector, sizes: Indices) -> Vector:
+    """The logarithm of what each member's kernel weighs, for each class."""
     with np.errstate(divide="ignore"):  # a prior may be 0
         return np.log(priors / sizes)
 
 
 def class_priors(A: Dataset) -> Vector:
+    """A's priors. Unlabelled data are one class."""
     return A.prior if A.objects.labelled else np.ones(1)
-
-
-def whose(A: Dataset, classes: Any) -> str:
-    return f"class {listing(A.lablist[classes])}" if A.objects.labelled else "the dataset"
 
 
 def _checked(h: Any, A: Dataset, who: str) -> float | Matrix:

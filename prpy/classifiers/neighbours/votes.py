@@ -10,8 +10,9 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.neighbours.search import Neighbours, Search, probe_rows
 from prpy.linalg.threads import checkpoint, tiles
 
-MOST_PROBES = 20_000
-_MOST_PAIRS = 25_000_000
+MOST_PROBES = 20_000  # objects whose leave-one-out errors are counted; more would hardly change k
+_MOST_PAIRS = 25_000_000  # objects times neighbours: a larger k is rarely best, and costs time in proportion
+_BURST = 1 << 28  # steps in one call of a kernel, which Ctrl-C must wait for
 
 
 def largest_k(objects: int) -> int:
@@ -37,7 +38,7 @@ def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[In
     rows = np.empty((m, most + 1), np.int32)
     search.leave_one_out(lambda queries, found: rows.__setitem__(queries, found.rows), most + 1)
     errors, changes = np.zeros(most, np.int32), np.zeros((most, m), np.int32)
-    for run in tiles(m, most * most, 1 << 28, 1):
+    for run in tiles(m, most * most, _BURST, 1):
         checkpoint()
         _count_changes(run.start, run.stop, rows, nlab, classes, errors, changes)
     changes += errors[:, None]

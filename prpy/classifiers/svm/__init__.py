@@ -1,6 +1,6 @@
 """Support vector classifiers. Read in this order:
 
-svc       `svc`, `nusvc` and `libsvc`
+routines  `svc`, `nusvc` and `libsvc`
 machines  what training gives
 radial    `pksvc` and `rbsvc`, which choose their kernel's width
 pairwise  many classes from a machine for each pair

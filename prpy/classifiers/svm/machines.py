@@ -1,7 +1,7 @@
 """What training a support vector classifier gives: decision functions, and the sigmoids that make them confidences."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,14 +10,13 @@ from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.mapping import Trained, Untrained
 from prpy.algebra.support.frozen import lazy
+from prpy.classifiers.confidences import BOTH_SIDES
 from prpy.classifiers.svm.pairwise import couple, pair_sums
 from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen
 from prpy.linalg.products import centred
 from prpy.linalg.proximities import Evaluator, Kernel, KernelSums
 from prpy.linalg.scores import log_shares, log_sigmoid
 from prpy.linalg.threads import in_threads, tiles
-
-_BOTH_SIDES = np.array([1.0, -1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class KernelSpace:
         return Affine(self.centre, weights if self.factors is None else weights * self.factors[:, None], biases)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class KernelExpansion(Trained):
     """Decision functions that are weighted sums of the kernel's values with the support vectors."""
 
@@ -54,9 +53,9 @@ class KernelExpansion(Trained):
         return self._sums(self.space.place(X)) + self.biases
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PairExpansion(KernelExpansion):
-    """Those of all pairs of classes. The vectors are sorted by class, and have a coefficient against each class."""
+    """A decision function for each pair of classes. The vectors, sorted by class, have a weight against each."""
 
     starts: Indices
 
@@ -72,7 +71,7 @@ class PairExpansion(KernelExpansion):
         return by_rows(fill, X, len(self.biases))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class SupportVectorClassifier(Trained):
     """One or more two-class machines. The logit of each one's first class is slope * decision + shift."""
 
@@ -99,18 +98,22 @@ class SupportVectorClassifier(Trained):
             margins = 1 / np.linalg.norm(self.decisions.weights, axis=0)
         return float(margins[0]) if len(margins) == 1 else margins
 
+    def _renumbered(self, rows: Indices, token: bytes) -> Self:
+        own = self.origin is None or self.origin.token == token
+        return self._with(support=frozen(rows[self.support])) if own else self
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
 class TwoClassMachine(SupportVectorClassifier):
     """A single machine."""
 
     link = Link.SIGMOID
 
     def apply(self, X: Matrix) -> Matrix:
-        return (self.decisions.apply(X) * self.slopes + self.shifts) * _BOTH_SIDES
+        return (self.decisions.apply(X) * self.slopes + self.shifts) * BOTH_SIDES
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class RestMachines(SupportVectorClassifier):
     """A machine for each class against the rest. Their confidences are divided by their sum."""
 
@@ -120,7 +123,7 @@ class RestMachines(SupportVectorClassifier):
         return log_shares(log_sigmoid(self.decisions.apply(X) * self.slopes))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PairMachines(SupportVectorClassifier):
     """A machine for each pair of classes: (0, 1), (0, 2), and so on. Their confidences are coupled."""
 

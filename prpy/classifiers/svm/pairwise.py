@@ -78,7 +78,7 @@ def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
     return out
 
 
-@kernel(paste=True)
+@kernel(inline_source=True)
 def _platt(outputs: Vector, signs: Vector, shifted: bool) -> tuple[float, float]:
     """Newton's method for the likelihood of the targets (n1 + 1) / (n1 + 2) and 1 / (n2 + 2) (Platt 1999)."""
     first = centre = 0.0
@@ -102,7 +102,7 @@ def _platt(outputs: Vector, signs: Vector, shifted: bool) -> tuple[float, float]
     return slope, shift - slope * centre
 
 
-@kernel(reorder=True, borrow=True, inner=True)
+@kernel(reorder=True, no_refcounts=True, inner=True)
 def _platt_terms(
     outputs: Vector, signs: Vector, centre: float, high: float, low: float, slope: float, shift: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -156,7 +156,7 @@ def couple(decisions: Matrix, slopes: Vector, shifts: Vector, out: Matrix) -> No
         _uphold(worst, p, out[n])
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def _uphold(worst: Vector, p: Vector, out: Vector) -> None:
     """Raise each p to its `worst` odds times the largest other p, and make the sum 1.
 
@@ -173,7 +173,7 @@ def _uphold(worst: Vector, p: Vector, out: Vector) -> None:
         out[i] /= total
 
 
-@kernel(reorder=True, borrow=True, inner=True)
+@kernel(reorder=True, no_refcounts=True, inner=True)
 def _settle(ties: Matrix, losses: Vector, p: Vector) -> None:
     """Gauss-Seidel sweeps for the minimum of p.Q.p at a given sum(p), where Q = diag(losses) - ties."""
     total = value = 0.0

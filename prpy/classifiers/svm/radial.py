@@ -10,13 +10,14 @@ from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Positive
 from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.neighbours.parzen import parzenc
-from prpy.classifiers.svm.svc import nusvc
+from prpy.classifiers.svm.routines import nusvc
 from prpy.data.sampling import drawn_rows
 from prpy.evaluation.bestc import bestc
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.distances import squared_distances
 
-__all__ = ["pksvc", "rbsvc"]
+_PARZEN_SAMPLE, _SEARCH_SAMPLE = 1000, 2000  # objects: more would sharpen the width little, at quadratic cost
+_FEWEST_TO_VALIDATE = 20  # objects of a class, below which cross-validation picks a width by luck
 
 
 @trainable(role="classifier")
@@ -30,7 +31,7 @@ def pksvc(A: Dataset, alpha: Positive = 1, seed: Seed = None) -> Trained:
     >>> gendatb(seed=2) * (gendatb(seed=1) * pksvc) * testc < 0.05
     True
     """
-    return nusvc("r", 3 * math.sqrt(2) * alpha * parzenc.fit(_sample(A, 1000, seed)).h).fit(A)
+    return nusvc("r", 3 * math.sqrt(2) * alpha * parzenc.fit(_sample(A, _PARZEN_SAMPLE, seed)).h).fit(A)
 
 
 @trainable(role="classifier")
@@ -48,9 +49,9 @@ def rbsvc(A: Dataset, sigma: Positive | None = None, seed: Seed = None) -> Train
     """
     if sigma is not None:
         return nusvc("r", sigma).fit(A)
-    if A.classsizes.min() < 20:
+    if A.classsizes.min() < _FEWEST_TO_VALIDATE:
         return pksvc.fit(A)
-    sample = _sample(A, 2000, seed)
+    sample = _sample(A, _SEARCH_SAMPLE, seed)
     best = bestc([nusvc("r", width) for width in _widths(sample.data)]).fit(sample).winner
     return best if sample is A else A * best.learner
 

@@ -16,7 +16,7 @@ from prpy.linalg.jit import kernel
 
 BETA, RESIDUAL, LOW, HIGH = range(4)
 TOLERANCE = 1e-3  # in units of the margin
-MOST_OBJECTS = 1 << 24
+MOST_OBJECTS = 1 << 24  # a position must fit the low bits of a key
 
 _BURST = 1 << 26  # the work, in cells visited, after which a kernel returns to Python: a tenth of a second or less
 _MOST_FREE = 1200  # the largest Newton step that fits in about one burst
@@ -77,7 +77,7 @@ def standings(state: Matrix, starts: Indices, nu: bool, least_gap: float) -> Mat
     return out
 
 
-@kernel(paste=True)
+@kernel(inline_source=True)
 def _descend(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float) -> int:
     """Move pairs until the problem is solved or the burst is over, and return the work done.
 
@@ -127,12 +127,12 @@ def _key(value: float, place: int) -> int:
     return int(((bits ^ ((bits >> 63) & ~_NOTHING)) | _PLACE) - place)
 
 
-@kernel(paste=True)
+@kernel(inline_source=True)
 def _place(key: int) -> int:
     return _PLACE - (key & _PLACE)
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def _worst(
     beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, least_gap: float
 ) -> tuple[int, float, float, float, float]:
@@ -157,7 +157,7 @@ def _worst(
     return worst, gap, max(least_gap, blur, TOLERANCE * ((second - first) / 2 if nu else 1.0)), first, second
 
 
-@kernel(borrow=True, inner=True)
+@kernel(no_refcounts=True, inner=True)
 def _partner(
     row: Vector, diagonal: Vector, beta: Vector, residual: Vector, low: Vector, high: Vector, nu: bool, i: int
 ) -> int:
@@ -201,7 +201,7 @@ def _newton(K: Matrix, beta: Vector, residual: Vector, low: Vector, high: Vector
         R[a, a] = 1.0 if s == u else R[a, a] * (1 + _RIDGE) + _RIDGE * (abs(K[s, s]) + abs(K[u, u]))
         slopes[a], before[a] = residual[s] - residual[u], beta[s]
     work = f * f * f // 32 + 4 * f * f
-    if not factor(R):
+    if not factor(R, 0.0):
         return 4 * work
     while work < 2 * _BURST:
         work += f * f // 2 + 16 * f

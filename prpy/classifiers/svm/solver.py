@@ -16,7 +16,7 @@ from prpy.linalg.proximities import Kernel
 from prpy.linalg.threads import checkpoint, in_threads, tiles
 
 LARGEST_BLOCK = 4096  # objects whose kernel matrix may be kept: 134 MB
-_WORKING_SET = 512
+_WORKING_SET = 512  # objects: a larger set needs fewer passes over all objects, but each solve takes longer
 _RESOLUTION = 1e11  # if C times a kernel value is above this, rounding errors rival the solver's tolerance
 _PATIENCE = 3000  # steps for each object, where a few usually do
 

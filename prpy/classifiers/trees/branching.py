@@ -16,8 +16,8 @@ from prpy.classifiers.trees.ranks import ROW
 from prpy.classifiers.trees.splits import (
     GINI,
     TIE,
-    Desk,
     Problem,
+    SplitBuffers,
     midpoint,
     rows_beside,
     search_bins,
@@ -41,7 +41,7 @@ class Grown(NamedTuple):
     candidates: Matrix  # (nodes that split, features, 3); a forest keeps none
 
 
-class Workshop(NamedTuple):
+class GrowthState(NamedTuple):
     """What the grower needs from one node to the next."""
 
     state: Indices
@@ -55,86 +55,92 @@ class Workshop(NamedTuple):
     gaps: Indices  # for a split by rank: the rows on either side of it
 
 
-@kernel(borrow=True)
-def split_nodes(P: Problem, desk: Desk, shop: Workshop, tree: Grown) -> bool:
+@kernel(no_refcounts=True)
+def split_nodes(P: Problem, buffers: SplitBuffers, growth: GrowthState, tree: Grown) -> bool:
     """Split nodes for a while, or until the arrays are full. Tell whether the tree is finished."""
-    state, work = shop.state, 0
+    state, work = growth.state, 0
     if state[NODES] == 0:
-        _plant(P, shop, tree)
+        _plant(P, growth, tree)
     while state[PENDING] and work < _WORK:
-        if max(state[NODES], state[ROUTES]) + len(desk.present) > len(tree.nodes):
+        if max(state[NODES], state[ROUTES]) + len(buffers.present) > len(tree.nodes):
             break
         state[PENDING] -= 1
-        task = shop.pending[state[PENDING]]
+        task = growth.pending[state[PENDING]]
         node, start, end, depth = task[0], task[1], task[2], task[3]
-        members = shop.members[start:end]
-        c = _focus(P, desk, tree.counts[node], members)
-        branches = _decide(P, desk, shop, tree, node, start, end, c)
+        members = growth.members[start:end]
+        c = _focus(P, buffers, tree.counts[node], members)
+        branches = _decide(P, buffers, growth, tree, node, start, end, c)
         if branches:
-            _send(P, desk, shop, tree, node, members, branches)
-            if _add_children(P, shop, tree, node, start, depth + 1, branches):
-                _divide_runs(P, shop, start, end, branches)
-        work += (end - start + 8 * c) * P.nfeat * (c * c if len(desk.present) > 2 else 1)  # grouping categories is slow
+            _send(P, buffers, growth, tree, node, members, branches)
+            if _add_children(P, growth, tree, node, start, depth + 1, branches):
+                _divide_runs(P, growth, start, end, branches)
+        work += (
+            (end - start + 8 * c) * P.nfeat * (c * c if len(buffers.present) > 2 else 1)
+        )  # grouping categories is slow
     if state[PENDING]:
         return False
     for node in range(state[NODES] if len(P.ranks) else 0):  # all at once, so that the reads from memory overlap
         split = tree.nodes[node]
         if split.feature >= 0 and split.routes == 0:
-            split.threshold = midpoint(P.X[shop.gaps[node, 0], split.feature], P.X[shop.gaps[node, 1], split.feature])
+            split.threshold = midpoint(
+                P.X[growth.gaps[node, 0], split.feature], P.X[growth.gaps[node, 1], split.feature]
+            )
     return True
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _draw(state: Indices, n: int) -> int:
     """A random number below n, from the upper bits of a linear congruential generator."""
     state[RANDOM] = state[RANDOM] * 6364136223846793005 + 1442695040888963407
     return (state[RANDOM] >> 32 & ROW) * n >> 32
 
 
-@kernel(paste=True)
-def _plant(P: Problem, shop: Workshop, tree: Grown) -> None:
+@kernel(inline_source=True)
+def _plant(P: Problem, growth: GrowthState, tree: Grown) -> None:
     """Make the root, of all objects or for a forest of a bootstrap sample."""
-    m, copies = len(P.nlab), shop.spare
+    m, copies = len(P.nlab), growth.spare
     for row in range(m):
         copies[row] = 0
     for row in range(m):
-        copies[_draw(shop.state, m) if len(P.ranks) else row] += 1
+        copies[_draw(growth.state, m) if len(P.ranks) else row] += 1
     for j in range(len(P.weights)):
         tree.counts[0, j] = 0
     n = 0
     for row in range(m):
-        shop.members[n] = copies[row] << 32 | row
+        growth.members[n] = copies[row] << 32 | row
         n += copies[row] > 0
         tree.counts[0, P.nlab[row]] += copies[row]
-    for f in range(len(shop.features)):
-        shop.features[f] = f
-    shop.bounds[0], shop.bounds[1] = 0, n
-    _add_children(P, shop, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
+    for f in range(len(growth.features)):
+        growth.features[f] = f
+    growth.bounds[0], growth.bounds[1] = 0, n
+    _add_children(P, growth, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
 
 
-@kernel(inline=True, inner=True, borrow=True)
-def _focus(P: Problem, desk: Desk, counts: Indices, members: Indices) -> int:
-    """Lay out a node on the desk, and return its number of classes."""
-    c, numbers = 0, desk.left
+@kernel(inline=True, inner=True, no_refcounts=True)
+def _focus(P: Problem, buffers: SplitBuffers, counts: Indices, members: Indices) -> int:
+    """Lay out a node in the buffers, and return its number of classes."""
+    c, numbers = 0, buffers.left
     for j in range(len(counts)):
-        numbers[j], desk.totals[c], desk.weights[c] = c, counts[j], P.weights[j]
+        numbers[j], buffers.totals[c], buffers.weights[c] = c, counts[j], P.weights[j]
         c += counts[j] > 0
     for i in range(len(members)):
         row = members[i] & ROW
-        desk.tags[i] = desk.row_tags[row] = numbers[np.uintp(P.nlab[row])]
+        buffers.tags[i] = buffers.row_tags[row] = numbers[np.uintp(P.nlab[row])]
     return c
 
 
-@kernel(paste=True)
-def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, start: int, end: int, c: int) -> int:
+@kernel(inline_source=True)
+def _decide(
+    P: Problem, buffers: SplitBuffers, growth: GrowthState, tree: Grown, node: int, start: int, end: int, c: int
+) -> int:
     """Give the node its best split, and return the number of branches: 0 if its objects are all alike."""
-    d, features, members = len(shop.features), shop.features, shop.members[start:end]
-    found, routes = tree.candidates[0 if len(P.ranks) else node], tree.routes[shop.state[ROUTES] :]
-    size = weight_of(desk.totals, desk.weights, c)
+    d, features, members = len(growth.features), growth.features, growth.members[start:end]
+    found, routes = tree.candidates[0 if len(P.ranks) else node], tree.routes[growth.state[ROUTES] :]
+    size = weight_of(buffers.totals, buffers.weights, c)
     tried, usable, chosen = 0, 0, -1
     while True:
         if tried < d and (tried < P.nfeat or usable == 0):
-            other = tried + _draw(shop.state, d - tried) if P.nfeat < d else tried
+            other = tried + _draw(growth.state, d - tried) if P.nfeat < d else tried
             features[tried], features[other] = features[other], features[tried]
             f = features[tried]
         elif usable:
@@ -142,28 +148,28 @@ def _decide(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, star
         else:
             return 0
         if P.categories[f]:
-            gain, information, threshold = search_categories(P, desk, members, f, c, size, routes)
+            gain, information, threshold = search_categories(P, buffers, members, f, c, size, routes)
         elif len(P.ranks):
             edge = found[f, THRESHOLD] if chosen >= 0 else np.nan
-            gain, information, threshold = search_bins(P, desk, members, f, c, edge)
+            gain, information, threshold = search_bins(P, buffers, members, f, c, edge)
         else:
-            gain, information, threshold = search_sorted(P, desk, shop.entries[f, start:end], f, c, size)
+            gain, information, threshold = search_sorted(P, buffers, growth.entries[f, start:end], f, c, size)
         if chosen >= 0:
             break
         found[f, GAIN], found[f, INFORMATION], found[f, THRESHOLD] = gain / size, information / size, threshold
         tried, usable = tried + 1, usable + (gain > -np.inf)
-    for i in range(tried, len(shop.entries)):
+    for i in range(tried, len(growth.entries)):
         found[features[i], GAIN] = -np.inf
 
     split = tree.nodes[node]
-    split.feature, split.first, split.gain, split.threshold = f, shop.state[NODES], max(gain, 0.0), threshold
+    split.feature, split.first, split.gain, split.threshold = f, growth.state[NODES], max(gain, 0.0), threshold
     if P.categories[f]:
-        split.route, split.routes = shop.state[ROUTES], int(threshold)
-        shop.state[ROUTES] += split.routes
+        split.route, split.routes = growth.state[ROUTES], int(threshold)
+        growth.state[ROUTES] += split.routes
     return split.routes if split.routes and P.impurity != GINI else 2
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
     """The feature with the best gain, or with the best gain ratio among those that gain at least the mean.
 
@@ -184,46 +190,50 @@ def _choose(found: Matrix, features: Indices, by_ratio: bool) -> int:
     return chosen
 
 
-@kernel(inline=True, inner=True, borrow=True)
-def _send(P: Problem, desk: Desk, shop: Workshop, tree: Grown, node: int, members: Indices, branches: int) -> None:
+@kernel(inline=True, inner=True, no_refcounts=True)
+def _send(
+    P: Problem, buffers: SplitBuffers, growth: GrowthState, tree: Grown, node: int, members: Indices, branches: int
+) -> None:
     """Find each member's branch, and count. Those with a missing value follow the largest branch."""
-    split, sizes = tree.nodes[node], shop.bounds[1:]
+    split, sizes = tree.nodes[node], growth.bounds[1:]
     f, threshold, counts = split.feature, split.threshold, tree.counts[split.first :]
     for b in range(branches):
         sizes[b] = 0
         for j in range(counts.shape[1]):
             counts[b, j] = 0
-    missing, by_rank = 0, len(P.ranks) > 0 and split.routes == 0  # the last search left the ranks on the desk
+    missing, by_rank = 0, len(P.ranks) > 0 and split.routes == 0  # the last search left the ranks in the buffers
     if by_rank:
-        shop.gaps[node, 0], shop.gaps[node, 1] = rows_beside(desk.ranks, members, threshold)
+        growth.gaps[node, 0], growth.gaps[node, 1] = rows_beside(buffers.ranks, members, threshold)
     for i in range(len(members)):  # a loop of its own, so that the reads from memory overlap
-        desk.values[i] = desk.ranks[i] if by_rank else P.X[members[i] & ROW, f]
+        buffers.values[i] = buffers.ranks[i] if by_rank else P.X[members[i] & ROW, f]
     for i, member in enumerate(members):
-        row, value = member & ROW, desk.values[i]
+        row, value = member & ROW, buffers.values[i]
         if value != value:
-            shop.spare[missing] = member
+            growth.spare[missing] = member
             missing += 1
             continue
         side = category_branch(tree.routes, split.route, split.routes, value) if split.routes else value > threshold
-        shop.sides[row] = side
+        growth.sides[row] = side
         sizes[np.uintp(side)] += 1
         counts[np.uintp(side), np.uintp(P.nlab[row])] += member >> 32
     largest = 0
     for b in range(branches):
         largest = b if sizes[b] > sizes[largest] else largest
     split.largest = largest
-    for member in shop.spare[:missing]:
-        shop.sides[member & ROW] = largest
+    for member in growth.spare[:missing]:
+        growth.sides[member & ROW] = largest
         sizes[largest] += 1
         counts[largest, P.nlab[member & ROW]] += member >> 32
     for b in range(branches):
-        shop.bounds[b + 1] += shop.bounds[b]
+        growth.bounds[b + 1] += growth.bounds[b]
 
 
-@kernel(inline=True, inner=True, borrow=True)
-def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: int, depth: int, branches: int) -> bool:
+@kernel(inline=True, inner=True, no_refcounts=True)
+def _add_children(
+    P: Problem, growth: GrowthState, tree: Grown, parent: int, start: int, depth: int, branches: int
+) -> bool:
     """Make a leaf of each branch, and tell whether any of them must be split in its turn."""
-    state, pending = shop.state, shop.state[PENDING]
+    state, pending = growth.state, growth.state[PENDING]
     for b in range(branches):
         child = state[NODES] + b
         label, most, classes = 0, 0.0, 0
@@ -234,22 +244,22 @@ def _add_children(P: Problem, shop: Workshop, tree: Grown, parent: int, start: i
         leaf.feature, leaf.label, leaf.parent, leaf.largest = -1, label, parent, 0
         leaf.first, leaf.route, leaf.routes, leaf.threshold, leaf.gain = 0, 0, 0, 0.0, 0.0
         if classes > 1 and depth < P.depth:
-            task = shop.pending[state[PENDING]]
-            task[0], task[1], task[2], task[3] = child, start + shop.bounds[b], start + shop.bounds[b + 1], depth
+            task = growth.pending[state[PENDING]]
+            task[0], task[1], task[2], task[3] = child, start + growth.bounds[b], start + growth.bounds[b + 1], depth
             state[PENDING] += 1
     state[NODES] += branches
     return state[PENDING] > pending
 
 
-@kernel(paste=True)
-def _divide_runs(P: Problem, shop: Workshop, start: int, end: int, branches: int) -> None:
-    for f in range(-1, len(shop.entries)):
-        run = shop.members[start:end] if f < 0 else shop.entries[f, start:end]
+@kernel(inline_source=True)
+def _divide_runs(P: Problem, growth: GrowthState, start: int, end: int, branches: int) -> None:
+    for f in range(-1, len(growth.entries)):
+        run = growth.members[start:end] if f < 0 else growth.entries[f, start:end]
         if f < 0 or (P.categories[f] == 0 and run[0] >> 32 != run[-1] >> 32):  # a constant feature is never read again
-            _divide(run, shop.sides, shop.bounds, shop.spare, branches)
+            _divide(run, growth.sides, growth.bounds, growth.spare, branches)
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _divide(run: Indices, sides: NDArray[np.int32], bounds: Indices, spare: Indices, branches: int) -> None:
     """Group a run by branch, and keep the order within each."""
     left = right = 0

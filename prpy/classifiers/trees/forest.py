@@ -9,17 +9,15 @@ from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count
 from prpy.algebra.support.seeds import Seed, child_seeds
-from prpy.classifiers.trees.growth import grow_forest, pose
+from prpy.classifiers.trees.growth import grow_forest, growth_problem
 from prpy.classifiers.trees.nodes import Nodes, gain_shares, vote_shares
 from prpy.classifiers.trees.splits import GINI
 from prpy.classifiers.trees.tree import checked_nfeat
 from prpy.features.categorical import category_counts
 from prpy.linalg.arrays import Indices, Matrix, Vector, require_memory
 
-__all__ = ["randomforestc"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Forest(Trained):
     """Trees that vote, one after another in the same arrays."""
 
@@ -62,5 +60,5 @@ def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: 
     d, c = A.features.size, len(A.lablist)
     nfeat = checked_nfeat(nfeat, A, "randomforestc") or round(d**0.5)
     require_memory(float(n) * (len(A) + 50), f"A forest of {n:,} trees", "Use fewer trees.")
-    problem = pose(A.data, A.nlab, category_counts(A.features), np.ones(c), GINI, nfeat=nfeat, binned=True)
+    problem = growth_problem(A.data, A.nlab, category_counts(A.features), np.ones(c), GINI, nfeat=nfeat, binned=True)
     return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c))

@@ -1,18 +1,19 @@
-"""The one tree grower: it poses the problem, provides the memory, and calls `split_nodes` until a tree is done."""
+"""The one tree grower: it states the problem, provides the memory, and calls `split_nodes` until a tree is done."""
 
 import numpy as np
 
-from prpy.classifiers.trees.branching import NODES, ROUTES, Grown, Workshop, split_nodes
+from prpy.classifiers.trees.branching import NODES, ROUTES, Grown, GrowthState, split_nodes
 from prpy.classifiers.trees.nodes import NODE, Nodes
 from prpy.classifiers.trees.ranks import sort_features, spaced_ranks
-from prpy.classifiers.trees.splits import BINS, Desk, Problem
+from prpy.classifiers.trees.splits import BINS, Problem, SplitBuffers
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
-from prpy.linalg.threads import checkpoint, in_threads, tiles
+from prpy.linalg.threads import PASS_CELLS, checkpoint, in_threads, tiles
 
 _NO_RANKS = frozen(np.empty((0, 0), np.float32))
+_FIRST_CELLS = 1 << 21  # of a tree's arrays at the start; they double when full, which most trees never need
 
 
-def pose(
+def growth_problem(
     X: Matrix,
     nlab: Indices,
     categories: Indices,
@@ -42,7 +43,7 @@ class Grower:
         (m, d), c = P.X.shape, len(P.weights)
         widest = max(int(P.categories.max()), 2)
         self.problem, self.widest, self.exact = P, widest, len(P.ranks) == 0
-        self.desk = Desk(
+        self.buffers = SplitBuffers(
             totals=np.empty(c, np.intp),
             known=np.empty(c, np.intp),
             left=np.empty(c, np.intp),
@@ -56,7 +57,7 @@ class Grower:
             present=np.empty(widest, np.intp),
             branch=np.full(widest, -1),
         )
-        self.shop = Workshop(
+        self.growth = GrowthState(
             state=np.empty(4, np.intp),
             pending=np.empty((m // 2 + 1, 4), np.intp),
             members=np.empty(m, np.intp),
@@ -67,7 +68,8 @@ class Grower:
             spare=np.empty(m, np.intp),
             gaps=np.empty((0 if self.exact else 2 * m, 2), np.intp),
         )
-        room = widest + min(2 * m, 2 * widest ** min(P.depth, 32), (1 << 21) // (c + 3 * d * self.exact) + 1)
+        most_nodes = min(2 * m, 2 * widest ** min(P.depth, m.bit_length()))
+        room = widest + min(most_nodes, _FIRST_CELLS // (c + 3 * d * self.exact) + 1)
         self.tree = Grown(
             np.empty(room, NODE),
             np.empty((room, 2), np.intp),
@@ -77,11 +79,11 @@ class Grower:
 
     def grow(self, seed: int = 0) -> Grown:
         """A tree, as views of arrays that the next tree overwrites."""
-        P, shop, state = self.problem, self.shop, self.shop.state
+        P, growth, state = self.problem, self.growth, self.growth.state
         if self.exact:
-            sort_features(P.X, shop.entries)
+            sort_features(P.X, growth.entries)
         state[:] = 0, 0, 0, seed % (1 << 63)
-        while not split_nodes(P, self.desk, shop, self.tree):
+        while not split_nodes(P, self.buffers, growth, self.tree):
             checkpoint()
             if max(state[NODES], state[ROUTES]) + self.widest > len(self.tree.nodes):
                 self.tree = Grown._make(np.concatenate([part, part]) for part in self.tree)
@@ -97,7 +99,7 @@ def grow_forest(P: Problem, seeds: list[int]) -> tuple[Nodes, Indices, Indices]:
         trees = map(Grower(P).grow, seeds[some])
         return [(tree.nodes.tobytes(), tree.routes.copy()) for tree in trees]  # records are slow to copy as such
 
-    batches = in_threads(grow_some, tiles(len(seeds), len(P.X) * P.nfeat, 1 << 18, least=1))
+    batches = in_threads(grow_some, tiles(len(seeds), len(P.X) * P.nfeat, PASS_CELLS, least=1))
     nodes, routes = zip(*(tree for batch in batches for tree in batch), strict=True)
     sizes = np.array([[len(tree) // NODE.itemsize for tree in nodes], list(map(len, routes))]).T
     return np.frombuffer(b"".join(nodes), NODE), np.concatenate(routes), sizes.cumsum(axis=0) - sizes

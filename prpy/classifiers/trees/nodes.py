@@ -9,6 +9,9 @@ from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.threads import in_threads, tiles
 
+_RUN = 1 << 12  # objects that descend together: enough to overlap their steps, and few enough for the cache
+_VOTES = 1 << 21  # objects times trees in one call of a kernel, which Ctrl-C must wait for
+
 # The root is node 0. A node's children follow each other, and come after it.
 NODE = np.dtype(
     [
@@ -34,7 +37,7 @@ def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> Indices:
     def descend(rows: slice) -> None:
         _descend(X[rows], nodes, routes, False, ends[rows], np.empty((2, rows.stop - rows.start), np.uint32))
 
-    in_threads(descend, tiles(len(X), 1, 1 << 12))
+    in_threads(descend, tiles(len(X), 1, _RUN))
     return ends
 
 
@@ -47,7 +50,7 @@ def vote_shares(X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, class
         _vote(rows, nodes, routes, starts, np.empty(len(rows), np.intp), np.empty((2, len(rows)), np.uint32), votes)
         votes /= len(starts)
 
-    return by_rows(fill, frozen(X), classes, min(2048, (1 << 21) // len(starts)) * (X.shape[1] + classes))
+    return by_rows(fill, frozen(X), classes, min(_RUN // 2, _VOTES // len(starts)) * (X.shape[1] + classes))
 
 
 def gain_shares(nodes: Nodes, features: int) -> Vector:
@@ -56,7 +59,7 @@ def gain_shares(nodes: Nodes, features: int) -> Vector:
     return gains / (gains.sum() or 1)
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def category_branch(routes: Indices, start: int, count: int, code: float) -> int:
     """The branch for a category, or -1, by bisection of the node's routes."""
     while count > 1:
@@ -66,7 +69,7 @@ def category_branch(routes: Indices, start: int, count: int, code: float) -> int
     return routes[start, 1] if routes[start, 0] == code else -1
 
 
-@kernel(borrow=True)
+@kernel(no_refcounts=True)
 def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indices, moving: NDArray[np.uint32]) -> None:
     """All objects take one step at a time. No step waits for the one before, so the processor overlaps them.
 
@@ -98,7 +101,7 @@ def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indic
         count = still
 
 
-@kernel(borrow=True)
+@kernel(no_refcounts=True)
 def _vote(
     X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, ends: Indices, moving: NDArray[np.uint32], votes: Matrix
 ) -> None:

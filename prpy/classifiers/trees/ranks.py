@@ -13,6 +13,7 @@ from prpy.linalg.threads import in_threads, tiles
 
 ROW = (1 << 32) - 1  # the lower half of an entry
 _LAST = (1 << 63) - 1
+_TASK_CELLS = 1 << 17  # values that one task packs or ranks: they and their keys then stay in a core's own cache
 
 
 def sort_features(X: Matrix, entries: Indices) -> None:
@@ -30,7 +31,7 @@ def sort_features(X: Matrix, entries: Indices) -> None:
             rows = entries[f] & spare
             entries[f] = rows[np.argsort(X[rows, f], kind="stable")]
 
-    in_threads(lambda rows: _pack(X, entries, rows.start, rows.stop, spare), tiles(m, d, 1 << 17))
+    in_threads(lambda rows: _pack(X, entries, rows.start, rows.stop, spare), tiles(m, d, _TASK_CELLS))
     in_threads(sort, tiles(d, m, least=1))
 
 
@@ -50,7 +51,7 @@ def spaced_ranks(X: Matrix) -> NDArray[np.float32]:
         _space(entries, spaced)
         ranks[:, features] = spaced.T
 
-    in_threads(fill, tiles(d, m, 1 << 17, least=4))
+    in_threads(fill, tiles(d, m, _TASK_CELLS, least=4))
     return frozen(ranks)
 
 

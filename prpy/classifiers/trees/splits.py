@@ -16,7 +16,7 @@ from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.jit import kernel
 
 ENTROPY, GINI, ERRORS = range(3)
-BINS = 32
+BINS = 32  # thresholds that a forest compares at once: more are more exact, and slower
 TIE = 1e-11  # gains that differ by less than this, for each object, are equal
 NO_SPLIT = (-np.inf, np.nan, np.nan)
 NUDGE = 1e-7  # most splits leave the error count as it is, so a little of Gini's index decides among them
@@ -40,7 +40,7 @@ class Problem(NamedTuple):
     depth: int
 
 
-class Desk(NamedTuple):
+class SplitBuffers(NamedTuple):
     """Room for the work on one node. Its classes are numbered afresh, so that those it lacks cost no time."""
 
     totals: Indices  # for each class: the node's objects,
@@ -57,13 +57,13 @@ class Desk(NamedTuple):
     branch: Indices  # where each category goes; -1 between searches
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def x_log_x(x: float) -> float:
     """x log2 x, and 0 at 0."""
     return x * math.log2(x) if x > 0 else 0.0
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def weight_of(counts: Indices, weights: Vector, c: int) -> float:
     """The size of a group with those class counts."""
     size = 0.0
@@ -72,25 +72,25 @@ def weight_of(counts: Indices, weights: Vector, c: int) -> float:
     return size
 
 
-@kernel(inline=True, inner=True, borrow=True)
-def search_sorted(P: Problem, desk: Desk, entries: Indices, f: int, c: int, size: float) -> Found:
+@kernel(inline=True, inner=True, no_refcounts=True)
+def search_sorted(P: Problem, buffers: SplitBuffers, entries: Indices, f: int, c: int, size: float) -> Found:
     """Try every threshold, by moving the objects to the left one by one and updating a few sums."""
     if entries[0] >> 32 == entries[-1] >> 32:
         return NO_SPLIT
     for j in range(c):
-        desk.known[j], desk.left[j] = desk.totals[j], 0
+        buffers.known[j], buffers.left[j] = buffers.totals[j], 0
     n = len(entries)
     while entries[n - 1] < 0:
         n -= 1
-        desk.known[desk.row_tags[entries[n] & ROW]] -= 1
-    whole, gains = weight_of(desk.known, desk.weights, c), desk.values
-    tags = desk.cells[:n]
+        buffers.known[buffers.row_tags[entries[n] & ROW]] -= 1
+    whole, gains = weight_of(buffers.known, buffers.weights, c), buffers.values
+    tags = buffers.cells[:n]
     for i in range(n):
-        tags[i] = desk.row_tags[entries[i] & ROW]
+        tags[i] = buffers.row_tags[entries[i] & ROW]
     if P.impurity == ENTROPY and len(P.xlogx):
-        _entropy_gains(tags, desk.known, desk.left, P.xlogx, P.steps, gains)
+        _entropy_gains(tags, buffers.known, buffers.left, P.xlogx, P.steps, gains)
     else:
-        _weighted_gains(tags, desk.known, desk.left, desk.weights[:c], P.impurity, gains)
+        _weighted_gains(tags, buffers.known, buffers.left, buffers.weights[:c], P.impurity, gains)
 
     top = -1  # floats from 0 up compare as their bits do, and a maximum of integers vectorises
     for i in range(n - 1):
@@ -103,12 +103,12 @@ def search_sorted(P: Problem, desk: Desk, entries: Indices, f: int, c: int, size
         cut += 1
     on_left = cut + 1.0
     for i in range(0 if len(P.xlogx) else cut + 1):
-        on_left += desk.weights[tags[i]] - 1
+        on_left += buffers.weights[tags[i]] - 1
     information = _spread(P.xlogx, size, whole, on_left)
     return best, information, midpoint(P.X[entries[cut] & ROW, f], P.X[entries[cut + 1] & ROW, f])
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _entropy_gains(tags: Indices, known: Indices, left: Indices, xlogx: Vector, steps: Vector, gains: Vector) -> None:
     """The usual case, with all logarithms in tables. Objects move in pairs, as each count must wait for the last."""
     n = len(tags)
@@ -123,7 +123,7 @@ def _entropy_gains(tags: Indices, known: Indices, left: Indices, xlogx: Vector, 
         gains[i] -= xlogx[i + 1] + xlogx[np.uintp(n - i - 1)]
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _weighted_gains(
     tags: Indices, known: Indices, left: Indices, weights: Vector, impurity: int, gains: Vector
 ) -> None:
@@ -151,7 +151,7 @@ def _weighted_gains(
             gains[i] = most + other_most - largest + NUDGE * gains[i]
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _spread(xlogx: Vector, size: float, known: float, on_left: float) -> float:
     """The split information of two branches. The objects with a missing value count as a third."""
     if len(xlogx):
@@ -159,22 +159,22 @@ def _spread(xlogx: Vector, size: float, known: float, on_left: float) -> float:
     return x_log_x(size) - x_log_x(size - known) - x_log_x(on_left) - x_log_x(known - on_left)
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def midpoint(low: float, high: float) -> float:
     """The threshold between two values."""
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low  # neighbouring floats, and infinities, have nothing between them
 
 
-@kernel(inline=True, inner=True, borrow=True)
-def search_bins(P: Problem, desk: Desk, members: Indices, f: int, c: int, edge: float) -> Found:
+@kernel(inline=True, inner=True, no_refcounts=True)
+def search_bins(P: Problem, buffers: SplitBuffers, members: Indices, f: int, c: int, edge: float) -> Found:
     """Gini's index between equal bins of the node's ranks, which needs no sorting. The threshold is a rank.
 
     Given an `edge` that it found before, it cuts the two bins beside that into new bins, until they are nearly empty.
     """
     low, high = np.float32(np.inf), np.float32(-np.inf)
     for i in range(len(members)):
-        desk.ranks[i] = rank = P.ranks[members[i] & ROW, f]
+        buffers.ranks[i] = rank = P.ranks[members[i] & ROW, f]
         low, high = rank if rank < low else low, rank if rank > high else high
     if high <= low:
         return NO_SPLIT
@@ -184,20 +184,20 @@ def search_bins(P: Problem, desk: Desk, members: Indices, f: int, c: int, edge: 
             width = np.ceil(2 * width / BINS)
             origin = edge - BINS // 2 * width
         for i in range(len(members)):
-            place = (desk.ranks[i] - origin) * (1 / width)
+            place = (buffers.ranks[i] - origin) * (1 / width)
             place = place if place > 0 else 0.0
-            cell = desk.tags[i] * BINS + np.int32(place if place < BINS - 1 else BINS - 1)
-            desk.cells[i] = cell if desk.ranks[i] == desk.ranks[i] else c * BINS
+            cell = buffers.tags[i] * BINS + np.int32(place if place < BINS - 1 else BINS - 1)
+            buffers.cells[i] = cell if buffers.ranks[i] == buffers.ranks[i] else c * BINS
         for i in range(len(members)):
-            desk.table[desk.cells[i]] += members[i] >> 32
-        desk.table[c * BINS] = 0  # the missing values
-        gain, b, nearby = _best_edge(desk.table, desk.values, c)
+            buffers.table[buffers.cells[i]] += members[i] >> 32
+        buffers.table[c * BINS] = 0  # the missing values
+        gain, b, nearby = _best_edge(buffers.table, buffers.values, c)
         edge = origin + (b + 1) * width
         if not closely or width == 1 or nearby <= 4:
             return gain, np.nan, edge
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def _best_edge(table: NDArray[np.int32], sums: Vector, c: int) -> tuple[float, int, float]:
     """The best gain, the last bin on its left, and the objects in that bin and the next. It clears the table.
 
@@ -230,7 +230,7 @@ def _best_edge(table: NDArray[np.int32], sums: Vector, c: int) -> tuple[float, i
     return gain, b, sums[b + 1] - (sums[b - 1] if b else 0.0)
 
 
-@kernel(inline=True, inner=True, borrow=True)
+@kernel(inline=True, inner=True, no_refcounts=True)
 def rows_beside(ranks: NDArray[np.float32], members: Indices, edge: float) -> tuple[int, int]:
     """The members with the last rank below the edge and the first above it."""
     below, above = 0, np.uint64(1 << 63)

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prpy.algebra.datasets.features import Features
 from prpy.classifiers.trees.nodes import Counts, Nodes
 from prpy.features.categorical import feature_names
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular, data_frame
 from prpy.linalg.arrays import Indices, Labels
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_MOST_ROWS = 30
+_MOST_ROWS = 30  # features in a table of splits, which should fit a screen
 
 
 class Condition(NamedTuple):
@@ -137,11 +134,9 @@ class Splits(Tabular):
     def _columns(self) -> dict[str, dict[str, float]]:
         return {"gain": self.gain, "split information": self.information, "gain ratio": self.ratio}
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each feature."""
-        import pandas as pd
-
-        return pd.DataFrame({"split": self.split, **self._columns()})
+        return data_frame({"split": self.split, **self._columns()})
 
     def cells(self) -> Cells:
         columns, least = self._columns(), np.sort(list(self.gain.values()))[-_MOST_ROWS:][0]

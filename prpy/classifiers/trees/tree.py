@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.matching import matched
 from prpy.algebra.datasets.objects import places_in
 from prpy.algebra.mapping import Trained
-from prpy.algebra.origin import Origin
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count, Rule, Share, Whole, checks_options
 from prpy.algebra.support.seeds import Seed, as_seed
 from prpy.classifiers.trees import text
 from prpy.classifiers.trees.branching import Grown
-from prpy.classifiers.trees.growth import Grower, pose
+from prpy.classifiers.trees.growth import Grower, growth_problem
 from prpy.classifiers.trees.nodes import Counts, Nodes, end_nodes, gain_shares
 from prpy.classifiers.trees.pruning import chi_squared, pessimistic, pruned, reduced_error
 from prpy.classifiers.trees.splits import ENTROPY, ERRORS, GINI
@@ -25,17 +25,15 @@ from prpy.features.categorical import category_counts, feature_names
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.messages import counted, listing
 
-__all__ = ["c45c", "cartc", "dtc", "id3c", "stumpc", "treec"]
-
 Criterion = Literal["infcrit", "igr", "gini", "miscls"]
 Pruning = Literal["prunep", "prunet"] | None
 PruningCode = Annotated[float, Rule("-1, -2 or a number from 0 up", lambda x: x >= 0 or x in (-1, -2))]
 
 _IMPURITIES = {"infcrit": ENTROPY, "igr": ENTROPY, "gini": GINI, "miscls": ERRORS}
-_MOST_LINES = 100
+_MOST_LINES = 100  # that `print` draws; `W.text()` gives all
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Tree(Trained):
     """A decision tree. `print` draws it; `rules`, `splits` and `walk` tell more."""
 
@@ -132,7 +130,9 @@ def checked_nfeat(nfeat: int | None, A: Dataset, who: str) -> int | None:
 
 
 def _grow(A: Dataset, crit: str, weights: Vector, depth: int | None, nfeat: int | None = None, seed: int = 0) -> Grown:
-    problem = pose(A.data, A.nlab, category_counts(A.features), weights, _IMPURITIES[crit], crit == "igr", nfeat, depth)
+    problem = growth_problem(
+        A.data, A.nlab, category_counts(A.features), weights, _IMPURITIES[crit], crit == "igr", nfeat, depth
+    )
     nodes, routes, counts, candidates = Grower(problem).grow(seed)
     return Grown(nodes.copy(), routes.copy(), counts.copy(), candidates[nodes["feature"] >= 0])
 
@@ -145,7 +145,7 @@ def _prior_weights(prior: Vector, sizes: Indices) -> Vector:
 
 def _useless_on(T: Dataset, tree: Grown, A: Dataset, prior: Vector | None) -> Mask:
     """The nodes whose subtrees do not help on the test set T."""
-    T = Origin("the tree", A.features, A.features, None, raw=True).admit(T, "The tree that T is to prune")
+    T = matched(T, A.features, "The tree that T is to prune")
     nlab = np.append(places_in(A.lablist, T.lablist), -1)[T.nlab]
     if not (known := nlab >= 0).any():
         raise ValueError(f"To prune the tree, T needs objects of its classes, {listing(A.lablist)}, but it is a {T}.")

@@ -4,27 +4,23 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Annotated, Any, TypeAlias
 
-from prpy.algebra.compose import Stack, TrainedComposite, chain, stacked
 from prpy.algebra.datasets.convert import as_dataset, is_data
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.deferred import DataNeeded
-from prpy.algebra.datasets.objects import Objects
-from prpy.algebra.mapping import Mapping, Sink, Trained, as_mapping
-from prpy.algebra.origin import Origin
+from prpy.algebra.datasets.matching import matched
+from prpy.algebra.datasets.objects import DataNeeded, Objects
+from prpy.algebra.datasets.requirements import with_targets
+from prpy.algebra.mapping import Mapping, Sink, Stack, Trained, TrainedComposite, as_mapping, chain, stacked
 from prpy.algebra.support.options import Rule
-from prpy.algebra.training import with_targets
-from prpy.evaluation.engine.heldout import Candidates, Task, with_priors
-from prpy.evaluation.engine.trials import blame
+from prpy.evaluation.engine.folds import with_priors
 from prpy.evaluation.measures.errors import testc
 from prpy.evaluation.measures.regression import testr
 from prpy.evaluation.results import Estimate
-from prpy.messages import counted, warn
+from prpy.messages import blame, counted, warn
 
-Folds = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
 TestFunction: TypeAlias = Annotated[Any, Rule("a function of the outputs, such as testd or testc('auc')", callable)]
 
 
-class Field:
+class Candidates:
     """One mapping or a list of them, with the names under which their results are shown."""
 
     def __init__(self, given: Any) -> None:
@@ -32,12 +28,8 @@ class Field:
             raise TypeError("An experiment takes the data first and then the mappings: prcrossval(A, [nmc, ldc]).")
         self.listed = isinstance(given, list | tuple | Stack) and getattr(given, "sizes", None) is None
         stack: Any = as_mapping(given) if self.listed else stacked([given])
-        self.candidates: Candidates = stack.members
+        self.mappings: Sequence[Mapping[Any]] = stack.members
         self.names: list[str] = stack.names
-
-    def task(self, testfun: Any = None) -> Task:
-        """For outputs that `testfun` will read."""
-        return Task(self.candidates, scored=testfun is None)
 
     def by_name(self, outputs: Sequence[Dataset]) -> dict[str, Dataset]:
         """An output for each candidate, or for each of its members if it ends in a stack."""
@@ -70,7 +62,7 @@ def is_regression(D: Dataset) -> bool:
 
 def error_of(D: Dataset) -> Estimate:
     """`testr` of a regressor's output, and `testc` of any other."""
-    return (testr if is_regression(D) else testc).fn(D)
+    return (testr if is_regression(D) else testc)._answer(D)
 
 
 def as_estimate(value: Any, who: str) -> Estimate:
@@ -94,7 +86,7 @@ def measure_name(testfun: Any, A: Dataset) -> str:
     )
 
 
-def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = True) -> Dataset:
+def experimental_data(A: Any, candidates: Sequence[Mapping[Any]], who: str, strict: bool = True) -> Dataset:
     """A without unlabelled objects. If regressors are to learn its numeric labels, those become its targets.
 
     If `strict`, every candidate must be able to use its values.
@@ -112,7 +104,7 @@ def experimental_data(A: Any, candidates: Candidates, who: str, strict: bool = T
     except DataNeeded as error:
         raise DataNeeded.by(who, error) from None
     for U in candidates if strict else ():
-        if not U.raw:
+        if not U._raw:
             A.require_numbers(U.name)  # here the row that it names is the user's own
     if 0 < A.objects.labelled < len(A):
         warn(f"{who} skips {counted(len(A) - A.objects.labelled, 'unlabelled object')}.")
@@ -128,14 +120,14 @@ def matching_test_set(test: Any, A: Dataset, who: str) -> Dataset:
         raise ValueError(f"{who} needs a dataset with labels or targets to test on, not {test!r:.40}.")
     if test.shape[1] != A.shape[1]:
         raise ValueError(f"{who} needs the same features in both sets, not {A.shape[1]} and {test.shape[1]}.")
-    return Origin(who, A.features, A.features, None, raw=True).admit(test, who)
+    return matched(test, A.features, who)
 
 
-def experiment_sets(A: Any, test: Any, field: Field, who: str) -> tuple[Any, Any]:
+def experiment_sets(A: Any, test: Any, rivals: Candidates, who: str) -> tuple[Any, Any]:
     """A with its priors stored, and the fixed test set, if there is one."""
-    A = with_priors(experimental_data(A, field.candidates, who))
+    A = with_priors(experimental_data(A, rivals.mappings, who))
     test = None if test is None else matching_test_set(test, A, who)
-    warn_of_leaks(A if test is None else test, field.candidates, who)
+    warn_of_leaks(A if test is None else test, rivals.mappings, who)
     return A, test
 
 
@@ -148,13 +140,13 @@ def check_folds(folds: int, A: Dataset, who: str) -> None:
         )
 
 
-def warn_of_leaks(tested: Dataset, candidates: Candidates, who: str) -> None:
+def warn_of_leaks(tested: Dataset, candidates: Sequence[Mapping[Any]], who: str) -> None:
     """Warn if a mapping that the experiment cannot retrain has seen the labels of the objects that it will test on."""
     taught = [(U, W) for U in candidates for W in _trained_parts(U) if _has_seen(W, tested)]
     if not (tested.trail.leaked or taught):
         return
     U = taught[0][0] if taught else candidates[0]
-    honest = chain(*(stage.learner if isinstance(stage, Trained) else stage for stage in U.stages)).expression()
+    honest = chain(*(stage.learner if isinstance(stage, Trained) else stage for stage in U.stages))._expression()
     steps = tested.trail.steps if tested.trail.leaked else ()
     culprit = taught[0][1].name if taught else " * ".join(steps) or "an earlier mapping"
     warn(

@@ -7,35 +7,45 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.support.frozen import lazy
+from prpy.algebra.support.seeds import SEEDS
 from prpy.linalg.arrays import Indices, Matrix, frozen
 from prpy.linalg.moments import Moments, Spread
 from prpy.linalg.scatter import class_members
 
 Summary = TypeVar("Summary", bound=Spread)
 
-_MOST_ADDED = 20  # folds
+_MOST_ADDED = 20  # folds; adding all the others for each one takes time that grows with the square of their number
 _FEWEST_CELLS = 1 << 15  # on less data, reading the rows again is quicker than adding
+_WORKING_COPIES = 8  # of a scatter matrix for each class that adding needs, however few the folds
+_CHEAP_FEATURES = 128  # up to here a matrix for each class is cheap, even if a class has fewer objects than that
+
+
+def with_priors(A: Dataset) -> Dataset:
+    """A with its priors stored, so that they hold for every subset."""
+    return A.with_objects(A.objects.with_prior(A.prior)) if A.objects.labelled and A.objects.prior is None else A
 
 
 class Partition:
     """A's objects, shuffled and dealt to folds class by class, each class going on where the last one ended.
 
     With as many folds as objects, fold i is object i. `seeds` has one for each fold, for mappings that are random.
+    Its `data` have A's priors stored, so that they hold in every fold; `objects` are A's as they were.
     """
 
     def __init__(self, A: Dataset, folds: int, seed: int) -> None:
         rng, m = np.random.default_rng(seed), len(A)
-        self.data, self.count, self.fold_of = A, min(folds, m), np.arange(m)
+        self.data, self.objects = with_priors(A), A.objects
+        self.count, self.fold_of = min(folds, m), np.arange(m)
         if self.count < m:
             order = rng.permutation(m)
             dealt = order[np.concatenate(class_members(A.nlab[order] + 1, len(A.lablist) + 1))]
             self.fold_of[dealt] = np.arange(m) % self.count
-        self.seeds: list[int] = rng.integers(1 << 62, size=self.count).tolist()
+        self.seeds: list[int] = rng.integers(SEEDS, size=self.count).tolist()
 
     def of(self, A: Dataset) -> "Partition":
         """The same folds, of other features of the same objects."""
         twin = object.__new__(Partition)
-        twin.data, twin.count, twin.fold_of, twin.seeds = A, self.count, self.fold_of, self.seeds
+        vars(twin).update({name: vars(self)[name] for name in ("objects", "count", "fold_of", "seeds")}, data=A)
         return twin
 
     @lazy
@@ -52,9 +62,10 @@ class Partition:
 
     @lazy
     def adds_moments(self) -> bool:
-        """Whether that pays, and a matrix for each class in each fold takes at most twice the memory of the data."""
+        """Whether training sets add up the folds' moments: if that pays, in at most twice the data's memory."""
         A, (m, k) = self.data, self.data.shape
-        if m * k < _FEWEST_CELLS or self.count > _MOST_ADDED or max(len(A.lablist), 1) * k * max(self.count, 8) > 2 * m:
+        cells = max(len(A.lablist), 1) * k * k * max(self.count, _WORKING_COPIES)
+        if m * k < _FEWEST_CELLS or self.count > _MOST_ADDED or cells > 2 * m * k:
             return False
         return A.objects.labelled in (0, m) and not A.members and not A.features.categories and A.finite
 
@@ -89,7 +100,7 @@ class Partition:
 
     @lazy
     def spread(self) -> list[Any]:
-        """The same with each feature's own scatter only."""
+        """The counts, means and each feature's own scatter by class and fold."""
         return self._by_class_and_fold(self._cells.spread)
 
 
@@ -99,7 +110,7 @@ class Fold(Dataset):
     Its summaries add those of the other folds. Taking its own fold from the total would cancel an outlier's digits.
     """
 
-    summarised = True
+    _summarised = True
 
     partition: Partition
     fold: int
@@ -174,8 +185,8 @@ class Split:
         return self.data.take(self.rest) if self.fixed is None else self.fixed
 
 
-def summarised(A: Dataset) -> Dataset:
+def sharing_moments(A: Dataset) -> Dataset:
     """A, marked so that its feature subsets take their moments from its own, if its sizes favour that."""
     m, k = A.shape
-    narrow = k < m and (k <= 128 or k <= min(A.classsizes, default=m))
-    return A._with(summarised=True) if narrow and A.affords_moments and not A.members else A
+    narrow = k < m and (k <= _CHEAP_FEATURES or k <= min(A.classsizes, default=m))
+    return A._with(_summarised=True) if narrow and A._affords_moments and not A.members else A

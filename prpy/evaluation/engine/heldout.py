@@ -6,23 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.compose import Trainer
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Stacked
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.links import Link
-from prpy.algebra.mapping import Mapping, Trained, Untrained
+from prpy.algebra.mapping import Mapping, Trained, Trainer, Untrained
 from prpy.algebra.routines import Routine
+from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.seeds import Seed, as_seed, drawing_from
 from prpy.algebra.training import training_set
 from prpy.evaluation.engine.folds import Partition
-from prpy.evaluation.engine.trials import Trials, blame
-from prpy.linalg.arrays import Matrix
+from prpy.evaluation.engine.trials import Trials
+from prpy.linalg.arrays import Indices, Matrix, frozen
 from prpy.linalg.threads import checkpoint
-
-Candidates = Sequence[Mapping[Any]]
-
-_MANY_OBJECTS = 256  # for fewer, finding a quicker form of a classifier takes longer than it saves
+from prpy.messages import blame
 
 
 class Failure(NamedTuple):
@@ -34,8 +31,7 @@ class Failure(NamedTuple):
 class Task(NamedTuple):
     """What is to be trained and applied in each trial."""
 
-    candidates: Candidates
-    scored: bool = False  # only measures will read the outputs, so each row may be off by a factor
+    candidates: Sequence[Mapping[Any]]
     lenient: bool = False  # a candidate that raises an error gives a `Failure`
 
 
@@ -46,32 +42,28 @@ class Applier:
         self.data = B
         self._next: dict[Trained, Applier] = {}
 
-    def map(self, stages: Sequence[Any]) -> Dataset:
+    def outputs(self, stages: Sequence[Any]) -> Dataset:
         """The outputs of these stages in a row."""
         first, *rest = stages
         if not rest:
-            return first.map(self.data)
+            return first._map(self.data)._settled()
         if first not in self._next:
-            self._next[first] = Applier(first.map(self.data, deferred=True))
-        return self._next[first].map(rest)
+            self._next[first] = Applier(first._map(self.data))
+        return self._next[first].outputs(rest)
 
 
 def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int, place: str) -> list[Any]:
     """For each candidate, trained on A, its outputs on each of the test sets.
 
-    All candidates draw from the same seed, so what one gives does not depend on the others. A last stage may offer
-    `proportional()`, a quicker mapping whose outputs differ from its own by a factor in each row.
+    All candidates draw from the same seed, so what one gives does not depend on the others.
     """
     trainer, appliers = Trainer(A), [Applier(B) for B in tests]
     outputs: list[list[Any]] = []
-    shortcut = task.scored and len(tests[0]) >= _MANY_OBJECTS
     for U in task.candidates:
         try:
             with drawing_from(seed):
                 W = trainer.fit(U)
-                *first, last = (W,) if W.origin else W.stages
-                stages = [*first, last.proportional() if shortcut and hasattr(last, "proportional") else last]
-                outputs.append([applier.map(stages) for applier in appliers])
+                outputs.append([applier.outputs((W,) if W.origin else W.stages) for applier in appliers])
         except Exception as error:
             checkpoint()
             if not task.lenient:
@@ -111,17 +103,12 @@ def pooled_outputs(trials: Trials, task: Task, partitions: Sequence[Partition]) 
     return results
 
 
-def with_priors(A: Dataset) -> Dataset:
-    """A with its priors stored, so that they hold for every subset."""
-    return A.with_objects(A.objects.with_prior(A.prior)) if A.objects.labelled and A.objects.prior is None else A
-
-
 def out_of_fold(A: Dataset, U: Mapping[Any], folds: int, seed: Seed = None, who: str = "heldout") -> Dataset:
     """For each object of A, in A's order, the output of U trained on the other folds. Too many folds leave one out."""
-    partition = Partition(with_priors(A), folds, as_seed(seed))
+    partition = Partition(A, folds, as_seed(seed))
     with Trials(who, "fold", A, partition.count) as trials:
         [[D]] = pooled_outputs(trials, Task([U]), [partition])
-    return D.with_objects(A.objects)
+    return D._settled()
 
 
 def _pooled(partition: Partition, U: Mapping[Any], parts: Sequence[Any]) -> Any:
@@ -137,19 +124,39 @@ def _pooled(partition: Partition, U: Mapping[Any], parts: Sequence[Any]) -> Any:
             f"{U.name} gives from {min(widths)} to {max(widths)} columns in different folds, so its outputs cannot be "
             "put together. Fix their number, as in pcam(5), or end with a classifier."
         )
-    link, blocks = _on_one_scale(parts)
-    scores, objects = np.concatenate(blocks).take(partition.places, axis=0), partition.data.objects
-    return Dataset(scores, objects, _shared_features(parts), link=link, trail=first.trail, name=first.name)
+    return _Pooled(partition, parts)
 
 
-def _on_one_scale(parts: Sequence[Dataset]) -> tuple[Link, list[Matrix]]:
+class _Pooled(Dataset):
+    """The folds' outputs in the order of the objects. If only its winners are read, no scores are worked out."""
+
+    _parts: Sequence[Dataset]
+    _places: Indices
+
+    def __init__(self, partition: Partition, parts: Sequence[Dataset]) -> None:
+        known = {"link": _common_link(parts), "trail": parts[0].trail, "name": parts[0].name}
+        self.__dict__.update(known, objects=partition.objects, features=_shared_features(parts))
+        self.__dict__.update(_parts=parts, _places=partition.places)
+
+    @lazy
+    def scores(self) -> Matrix:
+        def on_scale(part: Dataset) -> Matrix:
+            if part.link is self.link or self.link is Link.PADDED:
+                return part.scores
+            return part.data if self.link is Link.IDENTITY else part.link.logs(part.scores)
+
+        return frozen(np.concatenate(list(map(on_scale, self._parts))).take(self._places, axis=0))
+
+    def winners(self) -> Indices:
+        return np.concatenate([part.winners() for part in self._parts]).take(self._places)
+
+
+def _common_link(parts: Sequence[Dataset]) -> Link:
     """The folds' links differ if one lacked a class, or if `bestc` chose another winner."""
     links = {part.link for part in parts}
     if len(links) == 1 or links == {Link.IDENTITY, Link.PADDED}:
-        return parts[0].link if len(links) == 1 else Link.PADDED, [part.scores for part in parts]
-    if any(part.data.min() < 0 for part in parts):
-        return Link.IDENTITY, [part.data for part in parts]
-    return Link.EXP, [part.link.logs(part.scores) for part in parts]
+        return parts[0].link if len(links) == 1 else Link.PADDED
+    return Link.IDENTITY if any(part.data.min() < 0 for part in parts) else Link.EXP
 
 
 def _shared_features(parts: Sequence[Dataset]) -> Features:
@@ -166,23 +173,23 @@ def _closed_form(trials: Trials, U: Mapping[Any], partition: Partition) -> Datas
     A, stages = partition.data, U.stages
     learners = [i for i, stage in enumerate(stages) if isinstance(stage, Untrained)]
     learner: Any = stages[learners[0]] if len(learners) == 1 else None
-    if not (isinstance(learner, Routine) and learner.traits.leave_one_out):
+    if not (isinstance(learner, Routine) and "leave_one_out" in learner._traits):
         return None
     if A.objects.labelled not in (0, len(A)) or min(A.classsizes, default=2) < 2:
         return None
     try:
         for stage in stages[: learners[0]]:
-            A = stage.pipe(A)
-        used = training_set(A, learner.name, learner.traits.role, learner.raw)
-        D = learner.traits.leave_one_out(used, **learner.options)
+            A = stage._pipe(A)
+        used = training_set(A, learner.name, learner._traits.get("role"), learner._raw)
+        D = learner._traits["leave_one_out"](used, **learner.options)
         if D is None:
             return None
         D = _completed(trials, D, learner, partition.of(A))._with(trail=A.trail.after(learner.name))
         for stage in stages[learners[0] + 1 :]:
-            D = stage.pipe(D)
+            D = stage._pipe(D)
     except ValueError:
         return None  # the folds will meet it too, and say where
-    return D
+    return D.with_objects(partition.objects)
 
 
 def _completed(trials: Trials, D: Dataset, U: Mapping[Any], partition: Partition) -> Dataset:

@@ -1,27 +1,27 @@
 """Running the many trials of an experiment: here, on the thread pool, or on the user's joblib backend."""
 
-import re
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from contextvars import ContextVar
-from functools import lru_cache, partial
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import Self, TypeVar
 
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.evaluation.engine.progress import Progress
 from prpy.linalg.threads import blas_for, checkpoint, in_threads, thread_count
-from prpy.messages import collected_warnings, warn, warn_once_each
+from prpy.messages import Note, collected_warnings, distinct, warn, warn_once_each
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PATIENCE = 2.0  # seconds before a progress bar appears
 _THREADED_CELLS = 1 << 15  # on less data a trial is mostly Python, and threads would only queue for its lock
 _QUICK = 0.0008  # seconds for each candidate; the same holds for a trial that takes less
+_SHARED_WORK = 30  # times as long may the trials take that work out what the others share
 _LARGE_CELLS = 1 << 24  # on more, the kernels fill the pool by themselves, and one trial's memory is enough
-_BATCH_CELLS = 1 << 20
+_BATCH_CELLS = 1 << 20  # repeats are run together up to this size: fewer waits, but more outputs in memory
+_OUTPUT_WIDTH = 16  # the features that an object's label and outputs are about as much work as
 
 _inside_trial = ContextVar("inside_trial", default=False)
 
@@ -32,9 +32,9 @@ class Trials:
     def __init__(self, who: str, noun: str, A: Dataset, total: int | None = None, candidates: int = 1) -> None:
         self.noun, self.shape, self.candidates = noun, A.shape, candidates
         self._nested = _inside_trial.get()
-        self._progress = _Progress(who, noun, total, shown=not self._nested)
+        self._progress = Progress(who, noun, total, shown=not self._nested)
         self._backend_jobs = 0 if self._nested else _backend_jobs()
-        self._repeated: list[str] = []
+        self._repeated: list[Note] = []
 
     def __enter__(self) -> Self:
         self._exits = ExitStack()
@@ -47,12 +47,11 @@ class Trials:
         self._exits.close()
         if failure is not None:
             return
-        wording = {_gist(message): message for message in reversed([*self._single, *self._repeated])}
-        uncounted = dict.fromkeys(map(_gist, self._single + self._repeated * self._nested))  # an outer one counts
-        for gist in uncounted:
-            warn(wording[gist])
-        gists = [gist for gist in map(_gist, self._repeated) if gist not in uncounted]
-        warn_once_each([wording[gist] for gist in gists], self._progress.count, self.noun)
+        uncounted = distinct(self._single + self._repeated * self._nested)  # an outer experiment does the counting
+        for note in uncounted:
+            warn(note)
+        given = {note.key for note in uncounted}
+        warn_once_each([note for note in self._repeated if note.key not in given], self._progress.count, self.noun)
 
     def count(self, done: int) -> None:
         """Note trials that were done without `run`."""
@@ -72,12 +71,12 @@ class Trials:
         On the pool the first `ahead` items are finished first, because they work out what the others then share.
         """
 
-        def counted(outcome: tuple[Result, list[str]]) -> tuple[Result, list[str]]:
+        def counted(outcome: tuple[Result, list[Note]]) -> tuple[Result, list[Note]]:
             self._progress.advance(1)
             checkpoint()
             return outcome
 
-        def here(item: Item) -> tuple[Result, list[str]]:
+        def here(item: Item) -> tuple[Result, list[Note]]:
             return counted(_watched(trial, item))
 
         if self._backend_jobs and len(items) > 1:
@@ -91,34 +90,31 @@ class Trials:
 
     def _cells(self, width: int | None = None) -> int:
         """A measure of one trial's work, in which labels and outputs count for some features."""
-        return self.shape[0] * ((width or self.shape[1]) + 16)
+        return self.shape[0] * ((width or self.shape[1]) + _OUTPUT_WIDTH)
 
 
 def _shared_if_slow(fn: Callable[[Item], Result], items: Sequence[Item], ahead: int, quick: float) -> list[Result]:
-    """Stay in this thread for as long as items are done quickly, and share the rest with the pool."""
+    """Stay in this thread for as long as items are done quickly, and share the rest with the pool.
+
+    Sizes cannot tell a trial that adds moments from one that solves an SVM. The clock decides where, never what.
+    """
     results = []
     for item in items:
         start = time.perf_counter()
         results.append(fn(item))
-        if time.perf_counter() - start > quick * (1 if len(results) > ahead else 30):
+        if time.perf_counter() - start > quick * (1 if len(results) > ahead else _SHARED_WORK):
             break
     waves = items[len(results) : ahead], items[max(len(results), ahead) :]
     return results + [result for wave in waves if wave for result in in_threads(fn, wave)]
 
 
-def _watched(trial: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
+def _watched(trial: Callable[[Item], Result], item: Item) -> tuple[Result, list[Note]]:
     token = _inside_trial.set(True)
     try:
         with collected_warnings() as messages:
-            return trial(item), list({_gist(message): message for message in messages}.values())
+            return trial(item), distinct(messages)
     finally:
         _inside_trial.reset(token)
-
-
-@lru_cache
-def _gist(message: str) -> str:
-    """What a warning's variants have in common, which differ from fold to fold in their numbers and labels."""
-    return " ".join(re.findall(r"[A-Za-z_]+", re.sub(r"'[^']*'", "", message))[:4])
 
 
 def _backend_jobs() -> int:
@@ -137,45 +133,3 @@ def _on_backend(fn: Callable[[Item], Result], items: Sequence[Item]) -> Iterable
 
     form = "generator" if parallel.get_active_backend()[0].supports_return_generator else "list"
     return Parallel(return_as=form)(map(delayed(fn), items))
-
-
-def _watched_stream() -> Any:
-    """Where a bar can be seen, if anywhere. A notebook would show stderr as a red box."""
-    if "ipykernel" in sys.modules:
-        return sys.stdout
-    return sys.stderr if sys.stderr and sys.stderr.isatty() else None
-
-
-class _Progress:
-    """A bar that appears only on long work, and only where someone is watching."""
-
-    def __init__(self, who: str, noun: str, total: int | None, shown: bool) -> None:
-        self.options = {"desc": who, "unit": f" {noun}s", "total": total, "leave": False}
-        self.due = time.monotonic() + _PATIENCE if shown else float("inf")
-        self.lock, self.count = threading.Lock(), 0
-        self.bar: Any = None
-
-    def advance(self, done: int) -> None:
-        """Count more trials."""
-        with self.lock:
-            self.count += done
-            if self.bar is not None:
-                self.bar.update(done)
-            elif time.monotonic() > self.due and (stream := _watched_stream()):
-                from tqdm import tqdm
-
-                self.bar = tqdm(initial=self.count, file=stream, **self.options)
-
-    def close(self) -> None:
-        """Take the bar away."""
-        if self.bar is not None:
-            self.bar.close()
-
-
-def blame(error: Exception, name: str, place: str = "") -> None:
-    """Make an error say which candidate met it and where. It keeps its type and its traceback."""
-    where = f"{name} failed {place}".rstrip()
-    if error.args and error.args[0] == str(error):
-        error.args = (f"{where}: {error}",)
-    else:
-        error.add_note(where)

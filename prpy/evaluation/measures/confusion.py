@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,16 +15,11 @@ from prpy.algebra.support.frozen import Copyable, read_only
 from prpy.algebra.support.options import is_blank
 from prpy.evaluation.measures.outputs import can_reject, column_classes, merged_columns, winner_counts
 from prpy.evaluation.results import position
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular
 from prpy.linalg.arrays import Indices, Labels
 from prpy.messages import listing
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["Confusion", "confmat"]
-
-_MOST_CLASSES = 30
+_MOST_CLASSES = 30  # that are printed in full; of more, only a corner is
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +55,7 @@ class Confusion(Copyable, Tabular):
     def __getitem__(self, index: Any) -> Any:
         return self.counts[index]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table of the counts."""
         import pandas as pd
 
@@ -93,7 +88,7 @@ class Confusions(Tabular):
     def __getitem__(self, which: int | str) -> Confusion:
         return self.matrices[position(which, self.names)]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table of the matrices, one under the other."""
         import pandas as pd
 
@@ -120,7 +115,9 @@ def _pair_labels(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return (_TwoLabellings(*args),) if paired else args
 
 
-@sink(shorthand=_pair_labels, takes=_TwoLabellings)
+@sink(
+    shorthand=_pair_labels, takes=_TwoLabellings, per_member=lambda each: Confusions(tuple(each), tuple(each.values()))
+)
 def confmat(D: Any) -> Any:
     """The confusion matrix: how many objects of each true class (rows) get each label (columns).
 
@@ -141,8 +138,6 @@ def confmat(D: Any) -> Any:
     """
     if isinstance(D, _TwoLabellings):
         return _of_labels(*map(_label_vector, D))
-    if D.members:
-        return Confusions(tuple(D.members), tuple(map(confmat, D.members.values())))
     column_classes(D, "confmat")
     decisions = D.featlab[:-1] if can_reject(D.featlab) else D.featlab
     return _aligned(D.lablist, decisions, winner_counts(D))

@@ -1,19 +1,13 @@
 """Bayes' rule for a diagnostic test."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prpy.algebra.support.options import Share, checks_options
 from prpy.evaluation.results import figure
-from prpy.formats.display import Cells, Tabular
+from prpy.formats.display import Cells, Frame, Tabular
 from prpy.linalg.arrays import Matrix, frozen
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-__all__ = ["Diagnosis", "bayesrule"]
 
 _RESULTS = ["positive", "negative"]
 _COLUMNS = ["and present", "and absent", "P(result)", "P(present | result)", "P(absent | result)"]
@@ -51,7 +45,7 @@ class Diagnosis(Tabular):
     def _rows(self) -> Matrix:
         return np.column_stack([self.joint, self.joint.sum(axis=1), self.posterior])
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A pandas table with a row for each result."""
         import pandas as pd
 

@@ -7,29 +7,19 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.decisions import classc
 from prpy.algebra.routines import sink
-from prpy.evaluation.measures.outputs import (
-    accepted,
-    by_class,
-    class_place,
-    decision_counts,
-    level_counts,
-    levels,
-    log_odds,
-    require_others,
-)
-from prpy.evaluation.results import Comparison, Estimate, wilson_interval
+from prpy.evaluation.measures import outputs
+from prpy.evaluation.results import Estimate, compared, wilson_interval
 from prpy.linalg.arrays import Indices, Mask, Vector
 from prpy.messages import listing, warn
-
-__all__ = ["testauc", "testc", "testd"]
 
 Measure: TypeAlias = Literal[
     "crisp", "FN", "TP", "sensitivity", "recall", "FP", "TN", "specificity", "precision", "F", "soft", "mse", "auc"
 ]
+_TITLES = {"crisp": "error", "auc": "1 - AUC"}
 _Weights = tuple[Any, Vector]  # an index of the classes that count, and what each weighs
 
 
-@sink
+@sink(per_member=lambda estimates, measure, **_: compared(_TITLES.get(measure) or measure)(estimates))
 def testc(D: Dataset, measure: Measure = "crisp", label: Any = None) -> Estimate | Any:
     """The classification error, or another measure: that of each class, weighted by the priors of the test set.
 
@@ -57,19 +47,16 @@ def testc(D: Dataset, measure: Measure = "crisp", label: Any = None) -> Estimate
     >>> D * testc, D * testc("sensitivity", "versicolor"), D * testc("specificity", "virginica")
     (0.02, 0.96, 0.98)
     """
-    if D.members:
-        estimates = [testc.fn(member, measure, label) for member in D.members.values()]
-        return Comparison(list(D.members), estimates, {"crisp": "error", "auc": "1 - AUC"}.get(measure, measure))
     if measure not in ("soft", "F", "mse", "auc"):
-        return _counted(D, decision_counts(D, "testc"), measure, label)
-    D, classes = accepted(D, "testc")
+        return _counted(D, outputs.decision_counts(D, "testc"), measure, label)
+    D, classes = outputs.accepted(D, "testc")
     weights = _weights(D, D.classsizes, label)
     if measure == "auc":
         return _auc_error(D, classes, weights, "testc('auc')")
     return _soft_error(D, classes, weights, 2 if measure == "mse" else 1)
 
 
-@sink
+@sink(per_member=compared("error"))
 def testd(D: Dataset) -> Any:
     """The number of wrong labels over the number of objects. Unlike `testc`, it ignores stored priors.
 
@@ -79,12 +66,10 @@ def testd(D: Dataset) -> Any:
     >>> D * testd, D * testc
     (0.02, 0.006)
     """
-    if D.members:
-        return Comparison(list(D.members), [testd(member) for member in D.members.values()])
-    return _counted(D._with(objects=D.objects.with_prior(None)), decision_counts(D, "testd"), "crisp", None)
+    return _counted(D._with(objects=D.objects.with_prior(None)), outputs.decision_counts(D, "testd"), "crisp", None)
 
 
-@sink
+@sink(per_member=compared("1 - AUC"))
 def testauc(D: Dataset) -> Any:
     """1 - the area under the ROC curve of each class against the others, averaged over the classes without weights.
 
@@ -96,16 +81,14 @@ def testauc(D: Dataset) -> Any:
     >>> A * (A * nmc) * testauc > 0.03 > A * (A * ldc) * testauc
     True
     """
-    if D.members:
-        return Comparison(list(D.members), [testauc(member) for member in D.members.values()], "1 - AUC")
-    D, classes = accepted(D, "testauc")
+    D, classes = outputs.accepted(D, "testauc")
     present = np.flatnonzero(D.classsizes)
     return _auc_error(D, classes, (present, np.full(len(present), 1 / len(present))), "testauc")
 
 
 def _weights(D: Dataset, sizes: Indices, label: Any) -> _Weights:
     if label is not None:
-        return [class_place(D, label, "testc")], np.ones(1)
+        return [outputs.class_place(D, label, "testc")], np.ones(1)
     stored, numbers = D.objects.prior, sizes.tolist()
     if 0 not in numbers:
         return slice(None), sizes / sum(numbers) if stored is None else stored
@@ -141,7 +124,7 @@ def _events(counts: Indices, sizes: Indices, measure: str) -> tuple[Indices, Ind
     assigned, others = counts.sum(axis=0)[: len(sizes)], sizes.sum() - sizes
     if measure == "precision":
         return hits, assigned
-    require_others(sizes, f"testc({measure!r})")
+    outputs.require_others(sizes, f"testc({measure!r})")
     return assigned - hits if measure == "FP" else others - (assigned - hits), others
 
 
@@ -159,7 +142,7 @@ def _matched(D: Dataset, chosen: Any, weights: Vector, rates: Vector, variance: 
 
 def _soft_error(D: Dataset, classes: Indices, weighting: _Weights, power: int) -> Estimate:
     (chosen, weights), c = weighting, len(D.lablist)
-    losses = (1 - by_class(classc.map(D).data, classes, c, 0.0)[D.nlab, np.arange(len(D))]) ** power
+    losses = (1 - outputs.by_class(classc._map(D).data, classes, c, 0.0)[D.nlab, np.arange(len(D))]) ** power
     sizes = np.maximum(D.classsizes, 1)
     rates = np.bincount(D.nlab, losses, c) / sizes
     variances = np.bincount(D.nlab, (losses - rates[D.nlab]) ** 2, c) / sizes / np.maximum(sizes - 1, 1)
@@ -168,9 +151,9 @@ def _soft_error(D: Dataset, classes: Indices, weighting: _Weights, power: int) -
 
 def _auc_error(D: Dataset, classes: Indices, weighting: _Weights, who: str) -> Estimate:
     """DeLong's variance is the sum of squares of each object's influence, which here is summed over the classes."""
-    require_others(D.classsizes, who)
+    outputs.require_others(D.classsizes, who)
     (chosen, weights), c = weighting, len(D.lablist)
-    odds = by_class(log_odds(D), classes, c, -np.inf)
+    odds = outputs.by_class(outputs.log_odds(D), classes, c, -np.inf)
     if c == 2 and sorted(classes.tolist()) == [0, 1]:  # the second class's curve mirrors the first's
         rate, influence = _misordered(odds[0], D.nlab == 0)
         return _matched(D, chosen, weights, np.full(len(weights), rate), float(influence @ influence))
@@ -183,8 +166,8 @@ def _auc_error(D: Dataset, classes: Indices, weighting: _Weights, who: str) -> E
 
 def _misordered(odds: Vector, own: Mask) -> tuple[float, Vector]:
     """The share of pairs in which another object stands above one of the class, and each object's influence on that."""
-    ranks = levels(odds)
-    members, others = level_counts(ranks, own)
+    ranks = outputs.levels(odds)
+    members, others = outputs.level_counts(ranks, own)
     size, rest = members.sum(), others.sum()
     others_above, members_below = (rest - others.cumsum() + others / 2) / rest, (members.cumsum() - members / 2) / size
     rate = float(members @ others_above / size)

@@ -6,7 +6,7 @@ import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import places_in
-from prpy.algebra.decisions import classc, winners
+from prpy.algebra.decisions import classc
 from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector
 from prpy.linalg.scores import log_sums
 from prpy.messages import listing
@@ -48,7 +48,7 @@ def can_reject(labels: Labels | None) -> bool:
 
 
 def _count_winners(classes: int, width: int, D: Dataset) -> Indices:
-    cells = np.bincount((D.nlab + 1) * width + winners(D), minlength=(classes + 1) * width)
+    cells = np.bincount((D.nlab + 1) * width + D.winners(), minlength=(classes + 1) * width)
     return cells[width:].reshape(classes, width)
 
 
@@ -84,7 +84,7 @@ def accepted(D: Dataset, who: str) -> tuple[Dataset, Indices]:
     """The labelled objects that were not rejected, without the reject column, and their `column_classes`."""
     classes, kept = column_classes(D, who), D.nlab >= 0
     if can_reject(D.features.labels):
-        kept &= winners(D) != len(classes) - 1
+        kept &= D.winners() != len(classes) - 1
         _require_accepted(kept.any(), who)
         D, classes = D[:, :-1], classes[:-1]
     return D if kept.all() else D[kept], classes
@@ -99,11 +99,11 @@ def by_class(values: Matrix, classes: Indices, count: int, unknown: float) -> Ma
 
 def log_odds(D: Dataset) -> Matrix:
     """log(q / (1 - q)) of the confidences q. They rank as q does, and still differ where q rounds to 1."""
-    Q = classc.map(D)
+    Q = classc._map(D)
     logs = Q.link.logs(Q.scores)
     if logs.shape[1] == 2:
         return np.column_stack([odds := logs[:, 0] - logs[:, 1], -odds])
-    others, top = logs.copy(), (np.arange(len(Q)), winners(Q))
+    others, top = logs.copy(), (np.arange(len(Q)), Q.winners())
     others[top] = -np.inf
     rest = np.log1p(-np.exp(others))
     rest[top] = log_sums(others)[:, 0]

@@ -6,12 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.requirements import with_targets
 from prpy.algebra.routines import sink
-from prpy.algebra.training import with_targets
-from prpy.evaluation.results import Comparison, Estimate
+from prpy.evaluation.results import Z95, Estimate, compared
 from prpy.linalg.arrays import Vector
-
-__all__ = ["rsquared", "testr"]
 
 
 def predictions_and_targets(D: Dataset, who: str) -> tuple[Vector, Vector]:
@@ -32,7 +30,7 @@ def _margin(deviations: Vector) -> float:
     """Half the 95 % interval of a mean, from its terms' deviations."""
     m, top = len(deviations), float(abs(deviations).max()) or 1.0  # squares of squared errors may overflow
     scaled = deviations / top
-    return 1.96 * top * math.sqrt(np.einsum("i,i", scaled, scaled) / (m * (m - 1))) if m > 1 else math.nan
+    return Z95 * top * math.sqrt(np.einsum("i,i", scaled, scaled) / (m * (m - 1))) if m > 1 else math.nan
 
 
 def mean_loss(losses: Vector) -> Estimate:
@@ -42,7 +40,7 @@ def mean_loss(losses: Vector) -> Estimate:
     return Estimate(mean, interval=(max(mean - margin, 0.0), mean + margin))
 
 
-@sink
+@sink(per_member=lambda estimates, kind: compared(kind)(estimates))
 def testr(D: Dataset, kind: Literal["mse", "mad"] = "mse") -> Any:
     """The regression error: the mean of (prediction - target)**2, or with 'mad' of abs(prediction - target).
 
@@ -54,14 +52,12 @@ def testr(D: Dataset, kind: Literal["mse", "mad"] = "mse") -> Any:
     >>> round(testr(gendatr([4], [17]), A * linearr, "mad"), 6)
     5.0
     """
-    if D.members:
-        return Comparison(list(D.members), [testr(member, kind) for member in D.members.values()], kind)
     predictions, targets = predictions_and_targets(D, "testr")
     errors = predictions - targets
     return mean_loss(errors * errors if kind == "mse" else abs(errors))
 
 
-@sink
+@sink(per_member=compared("R squared"))
 def rsquared(D: Dataset) -> Any:
     """The share of the targets' variance that is explained: 1 - sum((y - prediction)**2) / sum((y - mean y)**2).
 
@@ -73,8 +69,6 @@ def rsquared(D: Dataset) -> Any:
     >>> A * (A * linearr) * rsquared
     0.9184
     """
-    if D.members:
-        return Comparison(list(D.members), [rsquared(member) for member in D.members.values()], "R squared")
     predictions, targets = predictions_and_targets(D, "rsquared")
     if targets.min() == targets.max():
         raise ValueError(f"rsquared needs targets that vary, but all of these are {targets[0]:g}. Use testr.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.decisions import classc
 from prpy.algebra.mapping import Trained, as_mapping
@@ -17,12 +17,10 @@ from prpy.algebra.support.options import Numbers, Share, checks_options
 from prpy.linalg.scores import log_sums
 from prpy.messages import counted
 
-__all__ = ["costm", "rejectc"]
-
 _LOWEST_LOG = -690.0  # a little above where e**x underflows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Rejecting(Trained):
     """A classifier with one more column, which is constant: where that wins, the object is rejected."""
 
@@ -30,11 +28,11 @@ class Rejecting(Trained):
     level: float  # the threshold as a score
 
     def transform(self, A: Dataset) -> Dataset:
-        D = self.classifier.map(A)
-        columns = Features(D.shape[1] + 1, np.array([*D.featlab.tolist(), None], dtype=object), role="classifier")
+        D = self.classifier._map(A)
+        columns = class_columns(np.array([*D.featlab.tolist(), None], dtype=object))
         return D.with_data(np.column_stack([D.scores, np.full(len(D), self.level)]), columns, D.link)
 
-    def expression(self) -> str:
+    def _expression(self) -> str:
         return f"rejectc({self.classifier.name})"
 
 
@@ -76,7 +74,7 @@ def rejectc(A: Any, W: Any, frac: Share = 0.05, kind: Literal["ambiguity", "outl
         )
     place = max(1, math.ceil(round(frac * len(A), 9))) - 1
     rejecting = Rejecting(W, float(np.partition(D.scores.max(axis=1), place)[place]))
-    return rejecting.ready(rejecting.expression(), A.features, rejecting.describe(A), raw=True)
+    return rejecting._ready(rejecting._expression(), A.features, rejecting.describe(A), raw=True)
 
 
 def _matrix_is_cost(args: tuple[Any, ...]) -> tuple[Any, ...]:

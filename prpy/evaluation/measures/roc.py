@@ -6,22 +6,11 @@ from typing import Any
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.decisions import winners
 from prpy.algebra.routines import sink
 from prpy.evaluation.curve import Curve
-from prpy.evaluation.measures.outputs import (
-    accepted,
-    by_class,
-    class_place,
-    level_counts,
-    levels,
-    log_odds,
-    require_others,
-)
+from prpy.evaluation.measures import outputs
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.messages import quoted
-
-__all__ = ["prroc", "reject"]
 
 
 def _lines(D: Dataset, points: Callable[[Dataset], tuple[Vector, Vector]]) -> tuple[tuple[str, ...], Matrix, Matrix]:
@@ -54,11 +43,13 @@ def prroc(D: Dataset, label: Any = None) -> Curve:
         label = D.lablist[D.classsizes > 0][0]
 
     def points(output: Dataset) -> tuple[Vector, Vector]:
-        output, classes = accepted(output, "prroc")
-        require_others(output.classsizes, "prroc")
-        j = class_place(output, label, "prroc")
-        odds = by_class(log_odds(output), classes, len(output.lablist), -np.inf)[j]
-        missed, refused = (np.append(0, counts.cumsum()) for counts in level_counts(levels(odds), output.nlab == j))
+        output, classes = outputs.accepted(output, "prroc")
+        outputs.require_others(output.classsizes, "prroc")
+        j = outputs.class_place(output, label, "prroc")
+        odds = outputs.by_class(outputs.log_odds(output), classes, len(output.lablist), -np.inf)[j]
+        missed, refused = (
+            np.append(0, counts.cumsum()) for counts in outputs.level_counts(outputs.levels(odds), output.nlab == j)
+        )
         return missed / missed[-1], (refused[-1] - refused) / refused[-1]
 
     axes = f"Error I: share of class {quoted(label)} missed", "Error II: share of the others accepted"
@@ -80,9 +71,11 @@ def reject(D: Dataset) -> Curve:
     """
 
     def points(output: Dataset) -> tuple[Vector, Vector]:
-        output, classes = accepted(output, "reject")
-        m, wrong = len(output), classes[winners(output)] != output.nlab
-        dropped = np.append(0, wrong[levels(log_odds(output).max(axis=1)).argsort(kind="stable")].cumsum())
+        output, classes = outputs.accepted(output, "reject")
+        m, wrong = len(output), classes[output.winners()] != output.nlab
+        dropped = np.append(
+            0, wrong[outputs.levels(outputs.log_odds(output).max(axis=1)).argsort(kind="stable")].cumsum()
+        )
         return np.arange(m + 1) / m, (dropped[-1] - dropped) / m
 
     names, xvalues, errors = _lines(D, points)

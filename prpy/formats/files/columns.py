@@ -36,7 +36,7 @@ Column: TypeAlias = "NDArray[np.float64] | Coded"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ReadOptions:
     """What the user has said about a file."""
 
     labels: str | int | None = None  # False for none
@@ -79,13 +79,13 @@ def find_column(which: Any, names: list[str] | None, count: int) -> int:
     raise ValueError(f"there is no column {which!r}. {there}")
 
 
-def outcome_column(wishes: Wishes, names: list[str] | None, count: int) -> tuple[int | None, bool]:
+def outcome_column(options: ReadOptions, names: list[str] | None, count: int) -> tuple[int | None, bool]:
     """The column of the labels or targets, and whether it holds targets."""
-    if wishes.targets is not None:
-        return find_column(wishes.targets, names, count), True
-    if wishes.labels is False:
+    if options.targets is not None:
+        return find_column(options.targets, names, count), True
+    if options.labels is False:
         return None, False
-    column = find_column(-1 if wishes.labels is None else wishes.labels, names, count)
+    column = find_column(-1 if options.labels is None else options.labels, names, count)
     return column, names is not None and names[column] == TARGET
 
 
@@ -101,7 +101,7 @@ def transposed(rows: Iterable[Row]) -> tuple[list[Column], Sequence[int]]:
 
 
 def typed_table(
-    names: list[str] | None, columns: list[Column], lines: Sequence[int], wishes: Wishes, delimiter: str | None
+    names: list[str] | None, columns: list[Column], lines: Sequence[int], options: ReadOptions, delimiter: str | None
 ) -> Table:
     """The table without blank columns and an index, each column typed. A workbook has no delimiter."""
     kept = [f for f, column in enumerate(columns) if (names and names[f]) or not _is_blank(column)]
@@ -109,8 +109,8 @@ def typed_table(
         del kept[0]
     columns = [columns[f] for f in kept]
     names = names and [names[f] or f"column {place}" for place, f in enumerate(kept)]
-    outcome, regression = outcome_column(wishes, names, len(columns))
-    categorical = {find_column(which, names, len(columns)) for which in wishes.categorical}
+    outcome, regression = outcome_column(options, names, len(columns))
+    categorical = {find_column(which, names, len(columns)) for which in options.categorical}
     if not all(isinstance(columns[f], Coded) for f in categorical):
         raise ValueError("a categorical column was read as numbers")
     numeric = [
@@ -133,7 +133,7 @@ def typed_table(
             line, title = lines[int(np.argmax(column.codes == value))], repr(names[f]) if names else f
             return ValueError(f"line {line} has {column.values[value]!r} in column {title}, {problem.format(title)}")
 
-        marks = {wishes.decimal} if wishes.decimal else own_marks[f] or all_marks
+        marks = {options.decimal} if options.decimal else own_marks[f] or all_marks
         return _numbers(column, marks, delimiter, fault)
 
     return Table(names, [typed(f, column) for f, column in enumerate(columns)], outcome, regression, categorical)

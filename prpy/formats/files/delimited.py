@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from prpy.formats.files.cells import NO_NUMBER, cleaned, is_number, marks_shown, mostly_numbers
-from prpy.formats.files.columns import Coded, Column, Table, Wishes, find_column, transposed, typed_table
+from prpy.formats.files.columns import Coded, Column, ReadOptions, Table, find_column, transposed, typed_table
 from prpy.formats.files.layout import LABEL, TARGET, Layout, Row, body, find_layout, opening_rows
 
 _BULK_BYTES = 200_000  # from here on, pandas' parser is worth importing
@@ -92,26 +92,26 @@ def _has_aligned_phrases(sample: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and bool(phrases) and not splits_numbers
 
 
-def read_delimited(path: Path, wishes: Wishes, delimiter: str | None, encoding: str | None) -> Table:
+def read_delimited(path: Path, options: ReadOptions, delimiter: str | None, encoding: str | None) -> Table:
     """The table in a text file."""
     raw = path.read_bytes()
     text = _with_dialect(as_utf8(raw, encoding).replace(b"\0", b""), delimiter)
     opening = opening_rows(text.rows())
-    layout = find_layout(opening, wishes.names(), wishes.header, spaced=text.delimiter == " ")
+    layout = find_layout(opening, options.names(), options.header, spaced=text.delimiter == " ")
     if len(raw) > _BULK_BYTES:
         with suppress(ValueError):  # the rows below then show what is irregular, and on which line
             source = path if text.raw is raw else io.BytesIO(text.raw)  # from a path, pandas reads on several cores
-            return _read_in_bulk(source, text, opening, layout, wishes)
-    return typed_table(layout.names, *transposed(body(text.rows(), layout)), wishes, text.delimiter)
+            return _read_in_bulk(source, text, opening, layout, options)
+    return typed_table(layout.names, *transposed(body(text.rows(), layout)), options, text.delimiter)
 
 
-def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, wishes: Wishes) -> Table:
+def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, options: ReadOptions) -> Table:
     """The same table, if all rows are like the opening ones, through pandas' parser."""
     import pandas as pd
 
     cells = list(zip(*(row for _, row in body(opening, layout)), strict=True))
     numeric = {f for f, column in enumerate(cells) if mostly_numbers(column) and not any(map(_is_code, column))}
-    numeric -= {find_column(which, layout.names, layout.width) for which in wishes.categorical}
+    numeric -= {find_column(which, layout.names, layout.width) for which in options.categorical}
     marks = marks_shown(cell for f in numeric for cell in cells[f])
     width = next(len(row) for line, row in opening if line == layout.first_line)
     above = list(islice(text.lines(), layout.first_line - 1))
@@ -127,7 +127,7 @@ def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, 
         compression=None,
         names=range(width),
         dtype={f: float if f in numeric else str for f in range(width)},
-        decimal=wishes.decimal or ("," if "," in marks else "."),
+        decimal=options.decimal or ("," if "," in marks else "."),
         keep_default_na=False,
         na_values=dict.fromkeys(numeric, NO_NUMBER),
         **exact,
@@ -137,7 +137,7 @@ def _read_in_bulk(source: Any, text: _Text, opening: list[Row], layout: Layout, 
         raise ValueError("some rows are too long")
     if _empty(columns[-1]).any():
         columns = _checked_rows(text, "".join(above).encode(), columns)
-    return typed_table(layout.names, columns[: layout.width], range(len(frame)), wishes, text.delimiter)
+    return typed_table(layout.names, columns[: layout.width], range(len(frame)), options, text.delimiter)
 
 
 def _is_code(cell: Any) -> bool:

@@ -9,8 +9,8 @@ from prpy.formats.files.cells import Cell, cleaned
 from prpy.formats.files.columns import (
     Coded,
     Column,
+    ReadOptions,
     Table,
-    Wishes,
     find_column,
     outcome_column,
     transposed,
@@ -20,7 +20,7 @@ from prpy.formats.files.layout import body, find_layout, opening_rows
 from prpy.messages import listing
 
 
-def read_workbook(path: Path, wishes: Wishes, sheet: str | None) -> Table:
+def read_workbook(path: Path, options: ReadOptions, sheet: str | None) -> Table:
     """The table on the named sheet, or else on the one with most cells."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -35,8 +35,8 @@ def read_workbook(path: Path, wishes: Wishes, sheet: str | None) -> Table:
         raise ValueError(f"it is no readable workbook ({error}). Save it again as .xlsx or .csv") from None
     numbered = enumerate(chosen.to_python(), start=chosen.start[0] + 1 if chosen.start else 1)
     rows = [(line, cells) for line, row in numbered if (cells := list(map(_cell, row))).count("") < len(row)]
-    layout = find_layout(opening_rows(iter(rows)), wishes.names(), wishes.header)
-    return typed_table(layout.names, *transposed(body(rows, layout)), wishes, None)
+    layout = find_layout(opening_rows(iter(rows)), options.names(), options.header)
+    return typed_table(layout.names, *transposed(body(rows, layout)), options, None)
 
 
 def _cell(value: Any) -> Cell:
@@ -44,7 +44,7 @@ def _cell(value: Any) -> Cell:
     return float(value) if type(value) in (float, int) else cleaned(str(value))
 
 
-def read_arff(text: str, wishes: Wishes) -> Table:
+def read_arff(text: str, options: ReadOptions) -> Table:
     """The table of an ARFF file, whose columns keep their declared types."""
     import arff
 
@@ -55,11 +55,11 @@ def read_arff(text: str, wishes: Wishes) -> Table:
     if not content["data"]:
         raise ValueError("it has no rows of data")
     names = [cleaned(name) for name, _ in content["attributes"]]
-    categorical = {find_column(which, names, len(names)) for which in wishes.categorical}
+    categorical = {find_column(which, names, len(names)) for which in options.categorical}
     columns: list[Column] = [
         np.array(cells, float) if kind in ("NUMERIC", "REAL", "INTEGER") and f not in categorical else Coded.of(cells)
         for f, ((_, kind), cells) in enumerate(
             zip(content["attributes"], zip(*content["data"], strict=True), strict=True)
         )
     ]
-    return Table(names, columns, *outcome_column(wishes, names, len(names)), declared=range(len(names)))
+    return Table(names, columns, *outcome_column(options, names, len(names)), declared=range(len(names)))

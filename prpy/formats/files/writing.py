@@ -1,20 +1,18 @@
 """Writing a table as delimited text or as a workbook."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
+from prpy.formats.display import Frame
 from prpy.formats.files.cells import mostly_numbers
 from prpy.formats.files.replacing import FilePath, replacing
 from prpy.messages import listing, warn
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _SHEET_ROWS, _SHEET_COLUMNS = 1 << 20, 1 << 14
 
 
-def write_frame(frame: "pd.DataFrame", path: FilePath) -> None:
+def write_frame(frame: Frame, path: FilePath) -> None:
     """Write a header and the rows, in the format that the path's ending names. A missing value is an empty cell."""
     suffix = Path(path).suffix.lower()
     if suffix != ".xlsx" and suffix not in _DELIMITERS:
@@ -27,7 +25,7 @@ def write_frame(frame: "pd.DataFrame", path: FilePath) -> None:
             frame.to_csv(file, sep=_DELIMITERS[suffix], index=False, encoding="utf-8-sig")
 
 
-def _warn_of_changes(frame: "pd.DataFrame", keeps_labels: bool) -> None:
+def _warn_of_changes(frame: Frame, keeps_labels: bool) -> None:
     """A table has no types, so text that looks like numbers comes back as numbers."""
     for place, (name, column) in enumerate(frame.items(), start=1):
         if column.dtype.kind == "f" or (place == frame.shape[1] and keeps_labels):
@@ -47,7 +45,7 @@ class _Exact(float):
         return float.__repr__(self).upper()
 
 
-def _write_workbook(frame: "pd.DataFrame", file: BinaryIO) -> None:
+def _write_workbook(frame: Frame, file: BinaryIO) -> None:
     import xlsxwriter
 
     if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:

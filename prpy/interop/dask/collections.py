@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import is_dask
+from prpy.algebra.datasets.convert import CHUNKED_KINDS
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.features import Features, recoded
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.matching import recoded
 from prpy.algebra.datasets.objects import decode, encode
 from prpy.data.construct import labelled_objects, prdataset
 from prpy.interop.dask.chunked import ChunkedDataset, Tally, assembled
 from prpy.interop.dask.pieces import DaskBlocks, Piece
 from prpy.linalg.arrays import Labels, frozen
+from prpy.linalg.threads import PASS_CELLS
 from prpy.messages import counted
 
 
@@ -33,6 +35,14 @@ def chunked_dataset(X: Any, labels: Any = None, featlab: Any = None, name: str |
     tallies, features = zip(*DaskBlocks(pieces).collect(lambda A: (Tally.of(A.objects), A.features)), strict=True)
     recode = partial(_recoded, _with_all_categories(features))
     return assembled([piece.then(recode) for piece in pieces], tallies)
+
+
+def is_dask(value: Any) -> bool:
+    """Whether this is a Dask array, DataFrame or Series."""
+    return hasattr(type(value), "__dask_graph__") and hasattr(value, "npartitions")
+
+
+CHUNKED_KINDS.append((is_dask, chunked_dataset))
 
 
 def _is_frame(X: Any) -> bool:
@@ -57,7 +67,7 @@ def _label_chunks(X: Any, labels: Any, count: int) -> list[Any]:
         labels = labels.to_dask_array(lengths=True)
     elif not is_dask(labels):
         objects = labelled_objects(labels, np.size(labels))
-        labels = da.from_array(decode(objects.nlab, objects.lablist), chunks=1 << 18, name=False)
+        labels = da.from_array(decode(objects.nlab, objects.lablist), chunks=PASS_CELLS, name=False)
     lengths = tuple(X.map_partitions(len).compute()) if _is_frame(X) else X.chunks[0]
     labels = _in_whole_rows(labels).ravel()
     if len(labels) != sum(lengths):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from prpy.linalg.threads import Blocks
 from prpy.messages import collected_warnings
 
-_FAN_IN = 8
+_FAN_IN = 8  # terms that one task adds: more need fewer tasks, but stay in memory together
 
 
 class Piece(NamedTuple):
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
         def prpy_chunk(*inputs: Any) -> Any:
             try:
-                with collected_warnings():  # the trial on one object has given them once already
+                with collected_warnings():  # the sample has given them once already
                     return make(*inputs)
             except ValueError as error:
                 raise ValueError(f"In chunk {position}: {error}") from None

@@ -14,9 +14,7 @@ from prpy.formats.files.replacing import FilePath, replacing
 from prpy.interop.saving.codec import Decoder, Encoder, UnknownName
 from prpy.linalg.arrays import require_memory
 
-__all__ = ["prload", "prsave"]
-
-FORMAT = 1
+FORMAT = 1  # raise it when a stored name changes its meaning
 _HEADER, _CONTENT = "prpy.json", "content.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, TypeError, LookupError)
 
@@ -42,7 +40,9 @@ def prsave(path: FilePath, x: Any) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_CONTENT, json.dumps(content, allow_nan=False), zipfile.ZIP_DEFLATED)
         for place, array in enumerate(encoder.arrays):
-            with archive.open(f"arrays/{place}.npy", "w", force_zip64=array.nbytes > 1 << 30) as member:
+            with archive.open(
+                f"arrays/{place}.npy", "w", force_zip64=array.nbytes > zipfile.ZIP64_LIMIT // 2
+            ) as member:
                 write_array(member, array, allow_pickle=False)
         header = {"format": FORMAT, "checksums": {member.filename: member.CRC for member in archive.infolist()}}
         archive.writestr(_HEADER, json.dumps(header), zipfile.ZIP_DEFLATED)

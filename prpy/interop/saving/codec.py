@@ -74,7 +74,7 @@ class Encoder:
             make, arguments, known = record.__reduce__()
             record = make(*arguments)._with(**known)
         kind = type(record)
-        if record_types().get(kind.__name__) != [kind]:
+        if record_types().get(kind.__name__) is not kind:
             raise TypeError(_not_ours(f"{record!r:.60} (a {kind.__module__}.{kind.__name__})"))
         if isinstance(record, Enum):
             return {"type": kind.__name__, "value": record.value}
@@ -139,9 +139,9 @@ class Decoder:
         return configured(entry["routine"], options)._with(title=entry["title"])
 
     def _record(self, entry: dict[str, Any]) -> Any:
-        if len(record_types().get(entry["type"], ())) != 1:
+        if entry["type"] not in record_types():
             raise UnknownName(f"the type {entry['type']!r}")
-        kind: Any = record_types()[entry["type"]][0]
+        kind: Any = record_types()[entry["type"]]
         if issubclass(kind, Enum):
             return kind(entry["value"])
         fields = self._fields(entry["fields"], field_names(kind), entry["type"])

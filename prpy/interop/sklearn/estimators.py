@@ -15,27 +15,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from prpy.algebra.compose import Composite, Stack
 from prpy.algebra.datasets.convert import is_pandas
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import decode, places_in
-from prpy.algebra.decisions import classc, winners
-from prpy.algebra.mapping import Mapping, Trained, Untrained
-from prpy.algebra.routines import FixedRoutine, Routine
+from prpy.algebra.decisions import classc
+from prpy.algebra.mapping import Mapping, Stack, Trained, Untrained
 from prpy.algebra.support.seeds import drawing_from
 from prpy.data.construct import gendatr, prdataset
 from prpy.interop.sklearn.parameters import parameters, with_parameters
 from prpy.linalg.arrays import Labels, Matrix, Vector
-
-
-def _takes_raw(mapping: Any) -> bool:
-    """Whether it surely takes missing values and categories."""
-    if isinstance(mapping, Composite):
-        return all(map(_takes_raw, mapping.parts if isinstance(mapping, Stack) else mapping.parts[:1]))
-    if isinstance(mapping, Routine | FixedRoutine):
-        inner = list(mapping.mappings())  # a selector takes what its criterion takes, and a named one needs numbers
-        return bool(mapping.traits.raw) and all(map(_takes_raw, inner)) and (bool(inner) or mapping.role != "extractor")
-    return isinstance(mapping, Trained) and mapping.origin is not None and mapping.origin.raw
 
 
 def _inner(mapping: Any) -> list[Any]:
@@ -66,14 +54,14 @@ class MappingEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = _takes_raw(self.mapping)
+        tags.input_tags.allow_nan = self.mapping._raw
         return tags
 
     def _checked(self, X: Any, reset: bool, **y: Any) -> Any:
         """X, or X and y, by scikit-learn's rules. A DataFrame stays whole, so its names and categories count."""
         if is_pandas(X):
             return validate_data(self, X, reset=reset, skip_check_array=True, **y)
-        finite = "allow-nan" if _takes_raw(self.mapping) else True
+        finite = "allow-nan" if self.mapping._raw else True
         return validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=finite, **y)
 
     def _with_targets(self, X: Any, y: Any) -> tuple[Any, Any]:
@@ -91,7 +79,7 @@ class MappingEstimator(BaseEstimator):
 
     def _output(self, X: Any) -> Dataset:
         check_is_fitted(self)
-        return self.mapping_.pipe(self._checked(X, reset=False))
+        return self.mapping_._pipe(self._checked(X, reset=False))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "mapping_")
@@ -112,7 +100,7 @@ class MappingClassifier(ClassifierMixin, MappingEstimator):
     def predict(self, X: Any) -> Labels:
         """The label of each row's largest output."""
         D = self._output(X)
-        return decode(places_in(self.classes_, D.featlab)[winners(D)], self.classes_)
+        return decode(places_in(self.classes_, D.featlab)[D.winners()], self.classes_)
 
     def predict_proba(self, X: Any) -> Matrix:
         """The outputs for `classes_`, scaled to sum to 1."""
@@ -143,7 +131,7 @@ class MappingTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Mapp
             X, y = self._with_targets(X, y)
             regressor = any(part.role == "regressor" for part in _inner(self.mapping))
             A = gendatr(X, y) if regressor or (y.dtype.kind == "f" and (y % 1).any()) else prdataset(X, y)
-        self._n_features_out = self._train(A).mapping_.pipe(A.sample()).shape[1]
+        self._n_features_out = self._train(A).mapping_._pipe(A.sample()).shape[1]
         return self
 
     def _is_supervised(self) -> bool:

@@ -7,18 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import as_frame, read_table
+from prpy.algebra.datasets.convert import read_table
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.frames import as_frame
 from prpy.algebra.datasets.links import Link
 from prpy.algebra.datasets.objects import places_in
 from prpy.algebra.mapping import Trained, as_mapping
 from prpy.algebra.routines import Routine, trainable
-from prpy.algebra.support.seeds import Seed
+from prpy.algebra.support.seeds import SKLEARN_SEEDS, Seed
 from prpy.linalg.arrays import Indices, Labels, Matrix
 from prpy.linalg.threads import full_blas
-
-__all__ = ["from_sklearn", "to_sklearn"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class _Template:
         unset = [
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
         ]
-        seeds = np.random.default_rng(seed).integers(1 << 31, size=len(unset)).tolist()
+        seeds = np.random.default_rng(seed).integers(SKLEARN_SEEDS, size=len(unset)).tolist()
         return estimator.set_params(**dict(zip(unset, seeds, strict=True))) if unset else estimator
 
 
@@ -62,7 +61,7 @@ def _explained(A: Dataset, estimator: Any) -> Iterator[None]:
         raise
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Foreign(Trained):
     """A fitted estimator, which is `W.estimator`."""
 
@@ -82,7 +81,7 @@ class Foreign(Trained):
         return read_table(self.estimator.transform(X))[0], Link.IDENTITY
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ForeignRegressor(Foreign):
     """Its output is the prediction."""
 
@@ -90,7 +89,7 @@ class ForeignRegressor(Foreign):
         return self.estimator.predict(X), Link.IDENTITY
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ForeignClassifier(Foreign):
     """Its outputs are probabilities, or else the sigmoids of decision values, or else 0 and 1."""
 

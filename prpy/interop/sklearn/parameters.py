@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from prpy.algebra.calls import Configurable
-from prpy.algebra.compose import Chain, Composite, Stack, chain, parallel, stacked
-from prpy.algebra.mapping import Mapping, Trained
+from prpy.algebra.mapping import Chain, Composite, Mapping, Stack, Trained, chain, parallel, stacked
 
 
 def _parts(mapping: Any) -> dict[str, Any]:

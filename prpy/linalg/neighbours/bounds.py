@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
-from prpy.linalg.distances import typical_row
+from prpy.linalg.distances import float32_error, typical_row
 from prpy.linalg.jit import kernel
 from prpy.linalg.neighbours.loops import scattered
-from prpy.linalg.threads import checkpoint, in_threads, tiles
+from prpy.linalg.threads import PASS_CELLS, checkpoint, in_threads, tiles
 
 _CLIP = 1e15  # its square fits in float32; clipping only ever shortens a distance
 _UNDERFLOW, _VANISHING = 1e-30, 1e-310  # more than a distance can lose to underflow, in float32 and in float64
+
+_TILE_BLOCKS = 2048  # of 64 bounds each: a tile of products then stays in a core's own cache
 
 
 class LowerBounds:
@@ -28,14 +30,14 @@ class LowerBounds:
         self.terms = np.empty((len(Y), Y.shape[1] + 2), np.float32)
         in_threads(
             lambda run: _fill_terms(Y, self.owners[run], self.centre, self.unit, False, self.terms[run]),
-            tiles(len(Y), Y.shape[1], 1 << 18),
+            tiles(len(Y), Y.shape[1], PASS_CELLS),
         )
 
     def by_tiles(self, X: Matrix) -> Iterator[tuple[Indices, NDArray[np.float32]]]:
         """Some rows of Y, and the bounds for them of each row of X, end to end. The next tile overwrites these."""
         queries = np.empty((len(X), X.shape[1] + 2), np.float32)
         _fill_terms(X, np.arange(len(X)), self.centre, self.unit, True, queries)
-        runs = tiles(len(self.terms), 1, 64 * (2048 // len(X)))
+        runs = tiles(len(self.terms), 1, 64 * (_TILE_BLOCKS // len(X)))
         buffer = np.empty(len(X) * runs[0].stop, np.float32)
         for run in runs:
             checkpoint()
@@ -52,9 +54,10 @@ class LowerBounds:
 @kernel(reorder=True)
 def _fill_terms(X: Matrix, rows: Indices, centre: Vector, unit: float, left: bool, terms: NDArray[np.float32]) -> None:
     features, scale, factor = X.shape[1], 1 / unit, -2.0 if left else 1.0
+    slack = 2 * float32_error(features + 4)  # the terms' sizes add up to at most 2 (x.x + y.y)
     for n in range(len(rows)):
         row, squares = np.uintp(rows[n]), 0.0
         for f in range(features):
             value = min(max((X[row, f] - centre[f]) * scale, -_CLIP), _CLIP)
             terms[n, f], squares = factor * value, squares + value * value
-        terms[n, features + left], terms[n, features + 1 - left] = squares * (1 - (features + 8) * 2.0**-22), 1
+        terms[n, features + left], terms[n, features + 1 - left] = squares * (1 - slack), 1

@@ -8,12 +8,12 @@ from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.neighbours.loops import NOBODY, fill_blocks
 
-_LEAF = 64
-_SAMPLE = 12
+_LEAF = 64  # objects: one block, whose distances cost little more than a few steps down the tree
+_SAMPLE = 12  # objects that choose a cut; more would hardly improve it
 
 
 class KdTree(NamedTuple):
-    """In the order in which `walk_tree` takes them."""
+    """A k-d tree as flat arrays, in the order of the arguments of `walk_tree`."""
 
     links: Indices  # for each node its first child (for a leaf, ~block), the feature that it cuts and its lowest row
     cuts: Vector  # from here up, objects are in the second child

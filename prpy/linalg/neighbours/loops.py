@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from prpy.linalg.arrays import Indices, Matrix, Vector
 from prpy.linalg.jit import kernel
 
-SQUARES, SUM, LARGEST = range(3)  # how the gaps along the features make a distance
+SQUARES, SUM, MAXIMUM = range(3)  # how the gaps along the features make a distance
 NOBODY = np.iinfo(np.intp).max  # the row of an empty place
-_FAR = 1e300
-_LONG = 128
+_FAR = 1e300  # the features of an empty place, which is then never near
+_LONG = 128  # on a longer shortlist, bisection finds a place sooner than stepping
 _PLACE = np.uint64(63)
 
 
@@ -42,7 +42,7 @@ def _precedes(distance: float, row: int, other_distance: float, other_row: int) 
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 
 
-@kernel(borrow=True)
+@kernel(no_refcounts=True)
 def _make_room(distance: float, row: int, distances: Vector, rows: Indices, last: int) -> np.uintp:
     """An object's place on a long shortlist, by bisection. Those behind it move up as a whole."""
     place, span = 0, last + 1
@@ -57,7 +57,7 @@ def _make_room(distance: float, row: int, distances: Vector, rows: Indices, last
     return np.uintp(place)
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def _insert(distance: float, row: int, distances: Matrix, rows: Indices, i: int, last: int) -> None:
     """Put an object in its place on shortlist i, if that is not beyond `last`."""
     one, place = np.uintp(1), np.uintp(last)
@@ -70,7 +70,7 @@ def _insert(distance: float, row: int, distances: Matrix, rows: Indices, i: int,
         distances[i, place], rows[i, place] = distance, row
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def _offer(
     values: NDArray[Any], at: int, owners: Indices, first: int, count: int, distances: Matrix, rows: Indices, i: int
 ) -> None:
@@ -93,7 +93,7 @@ def _offer(
         floor = key + np.uint64(1)
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def _measure_block(X: Matrix, i: int, blocks: Matrix, b: int, norm: int, out: Vector) -> None:
     """Four features in a pass, which saves most loads and stores. Beyond the last feature the gaps count for 0."""
     last = X.shape[1] - 1
@@ -157,7 +157,7 @@ def read_keys(keys: Indices, mask: int, D: Matrix, distances: Matrix, rows: Indi
                 _insert(D[i, row], row, distances, rows, i, min(n, k - 1))
 
 
-@kernel(borrow=True)
+@kernel(no_refcounts=True)
 def offer_bounds(bounds: NDArray[np.float32], owners: Indices, distances: Matrix, rows: Indices) -> None:
     """Offer each query its run of `bounds`, which has one value for each of `owners`."""
     width = len(owners)
@@ -186,7 +186,7 @@ def settle(X: Matrix, Y: Matrix, candidates: Indices, distances: Matrix, rows: I
             _insert(distance, row, distances, rows, i, min(n, distances.shape[1] - 1))
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def _box_distance(X: Matrix, i: int, boxes: Matrix, node: int, norm: int) -> float:
     """Rounding is monotone, so this never exceeds the computed distance to an object in the box."""
     distance = 0.0
@@ -234,7 +234,7 @@ def walk_tree(
             _offer(measured, 0, owners, ~links[node, 0] * width, width, distances, rows, i)
 
 
-@kernel(inline=True, borrow=True)
+@kernel(inline=True, no_refcounts=True)
 def _between_boxes(boxes: Matrix, node: int, others: Matrix, other: int, norm: int) -> float:
     distance = 0.0
     for f in range(boxes.shape[1]):

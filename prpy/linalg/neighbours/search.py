@@ -19,14 +19,19 @@ from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.neighbours import loops
 from prpy.linalg.neighbours.bounds import LowerBounds
 from prpy.linalg.neighbours.kdtree import KdTree, kd_tree, spatial_order
-from prpy.linalg.threads import checkpoint, in_threads, tiles
+from prpy.linalg.threads import TILE_CELLS, checkpoint, in_threads, tiles
 
 Metric: TypeAlias = Literal["euclidean", "cityblock", "cosine", "chebyshev"]
 Result = TypeVar("Result")
 
-_NORMS = {"euclidean": loops.SQUARES, "cosine": loops.SQUARES, "cityblock": loops.SUM, "chebyshev": loops.LARGEST}
-_BLOCK = 64
+_NORMS = {"euclidean": loops.SQUARES, "cosine": loops.SQUARES, "cityblock": loops.SUM, "chebyshev": loops.MAXIMUM}
+_BLOCK = 64  # objects whose distances are found side by side, in vector registers
 _STEP = 1 << 26  # values compared in one call of a kernel, which Ctrl-C must wait for
+_SCREEN_OBJECTS, _SCREEN_CELLS = 128, 12_000  # on less, preparing float32 products costs more than a scan
+_DENSE_FEATURES, _DENSE_QUERIES = 4, 2048  # queries may walk a tree together if they are this flat and this many
+_SCAN_CELLS = 1 << 20  # values that one task of a scan compares: about a millisecond
+_WALK_QUERIES, _SCREEN_QUERIES = 4096, 256  # in a task: fewer where each is dearer, so that the threads end together
+_SPARE, _MOST_TIED = 3, 120  # places on a shortlist beyond k: for rounding, and then for ties, before a full scan
 
 
 class Neighbours(NamedTuple):
@@ -53,7 +58,7 @@ def least_distances(searches: Sequence["Search"], X: Matrix) -> Matrix:
     """For each row of X, the distance to the nearest object of each search. They have one metric."""
     require_memory(len(X) * len(searches), f"A result of {len(X):,} by {len(searches):,}")
     out, objects = np.empty((len(X), len(searches))), sum(len(search.Y) for search in searches)
-    dense = X.shape[1] <= 4 and len(X) >= max(2048, 2 ** X.shape[1] * objects / len(searches))
+    dense = X.shape[1] <= _DENSE_FEATURES and len(X) >= max(_DENSE_QUERIES, 2 ** X.shape[1] * objects / len(searches))
     if not dense or searches[0].metric == "cosine":
         for j, search in enumerate(searches):
             out[:, j] = search.radii(1, X)
@@ -94,7 +99,7 @@ class Search:
         return Search, (self.given, self.metric)
 
     def nearest(self, k: int, X: Matrix | None = None) -> Neighbours:
-        """As the function `nearest`."""
+        """The k nearest rows of Y for each row of X; without X, for each row of Y among the others."""
         count = len(self.Y if X is None else X)
         require_memory(2 * count * k, f"A list of {k:,} neighbours for each of {count:,} objects")
         everyone = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp))
@@ -164,12 +169,12 @@ class Search:
         """The method for these sizes, what it needs to be made of Y, and how many queries it takes at a time."""
         m, features = self.Y.shape
         if k * k > 4 * m + 64:  # keeping a shortlist in order costs about k * k
-            return self._sort, _blocks, max(4, (1 << 16) // m)
+            return self._sort, _blocks, max(4, TILE_CELLS // m)
         if m >= 32 << min(features, 32):  # each feature about doubles the leaves that a query must visit
-            return self._walk, kd_tree, max(64, 4096 // max(k // 8, features - 4, 1))
-        if self.norm == loops.SQUARES and m >= 128 and m * features >= 12_000:
-            return self._screen, LowerBounds, 256
-        return self._scan, _blocks, max(64, (1 << 20) // (m * features))
+            return self._walk, kd_tree, max(64, _WALK_QUERIES // max(k // 8, features - 4, 1))
+        if self.norm == loops.SQUARES and m >= _SCREEN_OBJECTS and m * features >= _SCREEN_CELLS:
+            return self._screen, LowerBounds, _SCREEN_QUERIES
+        return self._scan, _blocks, max(64, _SCAN_CELLS // (m * features))
 
     def _walk(self, X: Matrix, tree: KdTree, k: int) -> Neighbours:
         found = _empty_lists(len(X), k)
@@ -196,7 +201,7 @@ class Search:
 
     def _screen(self, X: Matrix, bounds: LowerBounds, k: int) -> Neighbours:
         """Measure only the objects with the lowest bounds. That settles a query if the next bound is high enough."""
-        lowest = _empty_lists(len(X), k + 3 + k // 16)
+        lowest = _empty_lists(len(X), k + _SPARE + k // 16)
         found = self._measure_lowest(X, bounds, k, lowest)
         limits = bounds.limits(found.distances[:, -1])
         unsure = np.flatnonzero(lowest.distances[:, -1] <= limits)
@@ -206,7 +211,7 @@ class Search:
 
     def _untie(self, X: Matrix, bounds: LowerBounds, k: int, limits: Vector) -> Neighbours:
         """Measure all whose bounds are within the limits; or, where float32 cannot tell them apart, everyone."""
-        lowest = _empty_lists(len(X), k + 120)
+        lowest = _empty_lists(len(X), k + _MOST_TIED)
         lowest.distances[:] = limits[:, None]
         found = self._measure_lowest(X, bounds, k, lowest)
         full = np.flatnonzero(lowest.rows[:, -1] != loops.NOBODY)

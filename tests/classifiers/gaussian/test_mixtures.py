@@ -58,11 +58,7 @@ def test_regularisation_applies_to_each_component():
 
 @pytest.mark.parametrize(
     "spoil",
-    [
-        lambda X: X + 1e9,
-        lambda X: X * 1e-9,
-        lambda X: np.column_stack([X, np.full(len(X), 0.1)]),
-    ],
+    [lambda X: X + 1e9, lambda X: X * 1e-9, lambda X: np.column_stack([X, np.full(len(X), 0.1)])],
     ids=["offset", "scale", "constant"],
 )
 @pytest.mark.filterwarnings("ignore:.*ignored")

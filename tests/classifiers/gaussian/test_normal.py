@@ -10,7 +10,6 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
 from prpy import *
-from prpy.classifiers.gaussian import normal as gaussian
 
 quiet = pytest.mark.filterwarnings("ignore::prpy.PRWarning")
 
@@ -45,7 +44,7 @@ def test_redundant_features_leave_the_posteriors_as_they_were(U):
 def test_the_route_for_wide_data_equals_the_plain_one(U, monkeypatch):
     A, B = (gendatgauss([m] * 3, np.eye(3, 150), seed=m) for m in (12, 5))
     wide = B * (A * U)
-    monkeypatch.setattr(gaussian, "_is_wide", lambda *_: False)
+    monkeypatch.setattr(Dataset, "is_wide", lambda *_: False)
     assert_allclose(wide.scores, (B * (A * U)).scores, rtol=1e-8)
 
 
@@ -94,10 +93,22 @@ def test_test_labels_are_matched_with_the_classifiers_by_name():
         setlabels(A, A.labels.astype(str)) * W * testc
 
 
-def test_on_many_objects_ldc_decides_first_and_still_gives_its_densities():
-    A = gendatgauss([6000] * 3, np.eye(3, 20), seed=1)
-    W = A * ldc
-    D, plain = A * W, +A * W
-    assert_array_equal(D * labeld, plain * labeld)
+def test_ldc_decides_first_and_still_gives_its_densities():
+    A = iris()
+    W, X = A * ldc, np.array(A)
+    D = X * W
+    X[:] = 0  # the output must not read the user's array later
+    densities = np.transpose([multivariate_normal(mean, W.covs[0]).pdf(+A) / 3 for mean in W.means])
+    assert_array_equal(D * labeld, A.lablist[densities.argmax(axis=1)])
     assert "scores" not in vars(D)
-    assert_array_equal(D, plain)
+    assert_allclose(D, densities, rtol=1e-9)
+
+
+@pytest.mark.parametrize("others", [0, 20_000])
+def test_a_far_object_gets_the_nearer_class_in_any_company(others):
+    W = gendatgauss([50, 50], np.eye(2, 20), seed=1) * ldc
+    X = np.zeros((2 + others, 20))
+    X[:2, 0] = -1e17, 1e17
+    D = prdataset(X) * W
+    for labels in (D * labeld, D[:2] * labeld, D * classc * labeld):
+        assert labels[:2].tolist() == [2, 1]

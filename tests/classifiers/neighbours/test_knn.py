@@ -97,14 +97,14 @@ def test_the_leave_one_out_shortcut_equals_retraining(U, sizes):
     for seed in range(3):
         A = grid_data(sizes, seed, features=2 + 3 * seed)
         retrained = [A[i] * (A[np.arange(len(A)) != i] * U) for i in range(len(A))]
-        D = U.traits.leave_one_out(A, **U.options)
+        D = U._traits["leave_one_out"](A, **U.options)
         np.testing.assert_allclose(+D, np.vstack([+output for output in retrained]), rtol=1e-14)
         np.testing.assert_array_equal(D * labeld, np.concatenate([output * labeld for output in retrained]))
 
 
 def test_the_shortcut_leaves_impossible_folds_to_retraining_and_its_error():
-    assert knnc.traits.leave_one_out(prdataset([0, 1, 2], [1, 1, 2]), k=1, metric="euclidean") is None
-    assert knnc.traits.leave_one_out(prdataset([0, 1, 2, 3], [1, 1, 2, 2]), k=4, metric="euclidean") is None
+    assert knnc._traits["leave_one_out"](prdataset([0, 1, 2], [1, 1, 2]), k=1, metric="euclidean") is None
+    assert knnc._traits["leave_one_out"](prdataset([0, 1, 2, 3], [1, 1, 2, 2]), k=4, metric="euclidean") is None
 
 
 def test_too_many_neighbours_is_a_clear_error():

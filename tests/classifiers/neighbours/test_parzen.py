@@ -131,19 +131,14 @@ def test_a_class_with_prior_zero_never_wins():
 
 @pytest.mark.parametrize(
     ("sizes", "prior", "h"),
-    [
-        ([9, 20], None, 1.0),
-        ([9, 20], [0.7, 0.3], [0.5, 2]),
-        ([9, 1, 12], [0.2, 0.3, 0.5], 0.01),
-        ([9, 1, 12], None, 2),
-    ],
+    [([9, 20], None, 1.0), ([9, 20], [0.7, 0.3], [0.5, 2]), ([9, 1, 12], [0.2, 0.3, 0.5], 0.01), ([9, 1, 12], None, 2)],
 )
 def test_the_leave_one_out_shortcut_equals_retraining(sizes, prior, h):
     y = np.repeat(np.arange(len(sizes)), sizes)
     A = prdataset(1e9 + np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None], y, prior)
     retrained = [(A[i] * (A[np.arange(len(A)) != i] * parzenc(h))).scores for i in range(len(A))]
-    np.testing.assert_allclose(parzenc.traits.leave_one_out(A, h=h).scores, np.vstack(retrained), rtol=1e-12)
-    assert parzenc.traits.leave_one_out(A, h=None) is None
+    np.testing.assert_allclose(parzenc._traits["leave_one_out"](A, h=h).scores, np.vstack(retrained), rtol=1e-12)
+    assert parzenc._traits["leave_one_out"](A, h=None) is None
 
 
 def test_testp_drops_the_own_kernel_but_keeps_the_class_sizes():

@@ -1,5 +1,3 @@
-import _thread
-import threading
 import tracemalloc
 
 import numpy as np
@@ -63,10 +61,10 @@ def test_memory_stays_bounded_for_100_000_objects():
     assert solution.converged.all() and np.mean(y * solution.outputs < 0) < 0.03 and peak < 100e6
 
 
-def test_ctrl_c_stops_a_long_solve():
+def test_ctrl_c_stops_a_long_solve(press_ctrl_c):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(50_000, 5)), rng.choice([-1.0, 1.0], (2, 50_000))
-    threading.Timer(0.2, _thread.interrupt_main).start()
+    press_ctrl_c(after=0.2)
     with pytest.raises(KeyboardInterrupt):
         svm.solve_c(X, Kernel("r", 1), svm.on_all_rows(y), 1e4)
 

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from prpy import *
 from prpy.classifiers.trees import nodes, splits
 from prpy.classifiers.trees.branching import split_nodes
-from prpy.classifiers.trees.growth import Grower, pose
+from prpy.classifiers.trees.growth import Grower, growth_problem
 from prpy.linalg import threads
 
 
@@ -51,7 +51,7 @@ def test_each_tree_fits_its_bootstrap_sample(seed):
     rng = np.random.default_rng(seed)
     X, nlab = rng.normal(size=(2000, 3)), rng.integers(4, size=2000)
     X[:, 1], X[:, 2] = np.where(X[:, 1] > 1, np.nan, X[:, 1].round()), rng.integers(12, size=2000)
-    grower = Grower(pose(X, nlab, np.array([0, 0, 12]), np.ones(4), splits.GINI, nfeat=1, binned=True))
+    grower = Grower(growth_problem(X, nlab, np.array([0, 0, 12]), np.ones(4), splits.GINI, nfeat=1, binned=True))
     tree = grower.grow(seed)
     leaves = tree.counts[tree.nodes["feature"] < 0]
     assert leaves.sum() == 2000 and ((leaves > 0).sum(axis=1) == 1).all()

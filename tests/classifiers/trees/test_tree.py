@@ -1,7 +1,5 @@
-import _thread
 import itertools
 import pickle
-import threading
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from prpy import *
 from prpy.classifiers.trees import growth, splits
 
-IMPURITIES = {
-    "infcrit": lambda p: entropy(p, base=2),
-    "gini": lambda p: 1 - p @ p,
-    "miscls": lambda p: 1 - p.max(),
-}
+IMPURITIES = {"infcrit": lambda p: entropy(p, base=2), "gini": lambda p: 1 - p @ p, "miscls": lambda p: 1 - p.max()}
 
 
 def mixed(seed, m=70, classes=3):
@@ -218,7 +212,7 @@ def test_a_tree_of_3000_levels():
 
 def test_growth_may_pause_and_outgrow_its_arrays():
     A = mixed(0, 400)
-    problem = growth.pose(A.data, A.nlab, np.array([0, 0, 5]), np.ones(3), splits.GINI)
+    problem = growth.growth_problem(A.data, A.nlab, np.array([0, 0, 5]), np.ones(3), splits.GINI)
     cramped = growth.Grower(problem)
     cramped.tree = growth.Grown(*(part[:6].copy() for part in cramped.tree))
     for found, expected in zip(cramped.grow()[:3], growth.Grower(problem).grow(), strict=False):
@@ -226,11 +220,11 @@ def test_growth_may_pause_and_outgrow_its_arrays():
 
 
 @pytest.mark.parametrize("U", [treec, randomforestc(1000)])
-def test_ctrl_c_ends_a_fit_that_would_take_minutes(U):
+def test_ctrl_c_ends_a_fit_that_would_take_minutes(U, press_ctrl_c):
     A = prdataset(np.arange(300_000), np.arange(300_000) % 2)
     A[:10] * U
     with pytest.raises(KeyboardInterrupt):
-        threading.Timer(0.2, _thread.interrupt_main).start()
+        press_ctrl_c(after=0.2)
         A * U
     assert golf() * (golf() * U) * testc == 0
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from prpy import *
-from prpy.evaluation.engine import trials
+from prpy.evaluation.engine import progress, trials
 from prpy.evaluation.engine.trials import Trials
 
 
@@ -53,7 +53,7 @@ class Terminal(io.StringIO):
     ("stream", "patience", "shown"), [(Terminal, -1, True), (Terminal, 60, False), (io.StringIO, -1, False)]
 )
 def test_a_progress_bar_appears_only_on_long_work_at_a_terminal(stream, patience, shown, monkeypatch):
-    monkeypatch.setattr(trials, "_PATIENCE", patience)
+    monkeypatch.setattr(progress, "_PATIENCE", patience)
     monkeypatch.setattr(sys, "stderr", stream())
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     prcrossval(iris(), bestc([nmc, ldc]), 4)

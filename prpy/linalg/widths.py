@@ -11,8 +11,9 @@ from prpy.linalg.kernel_sums import NormalKernels, Sums
 from prpy.linalg.neighbours.search import probe_rows
 from prpy.linalg.scores import log_sums
 
-_MOST_PAIRS = 100_000_000
-_FEWEST_PROBES = 2000
+_MOST_PAIRS = 100_000_000  # of objects in one pass: a second or so, beyond which a sample is asked
+_FEWEST_PROBES = 2000  # with fewer, the width would vary from sample to sample
+_OUTLYING = 100  # times as far from the middle as nine in ten objects
 
 
 def likeliest_width(X: Matrix) -> float:
@@ -58,10 +59,10 @@ def _probes(count: int) -> Indices:
 
 
 def _ordinary(X: Matrix) -> Mask:
-    """The objects that lie within 100 times the distance from the middle that holds nine in ten of them."""
+    """The objects that lie within `_OUTLYING` of the middle."""
     reach = abs(X - typical_row(X)).max(axis=1)
     usual = np.sort(reach)[max(1, 9 * (len(X) - 1) // 10)]
-    return reach <= (100 * usual or np.inf)
+    return reach <= (_OUTLYING * usual or np.inf)
 
 
 def _maximum(criterion: Callable[[Vector], Vector], low: float, high: float) -> float:

@@ -1,43 +1,31 @@
 """Support vector classifiers."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import Untrained
 from prpy.algebra.routines import trainable
-from prpy.algebra.support.options import Positive, Rule
+from prpy.algebra.support.options import Fraction, Positive
 from prpy.classifiers.confidences import fitted_scales
 from prpy.classifiers.multiclass import signs_against_rest
-from prpy.classifiers.svm.machines import (
-    KernelExpansion,
-    KernelSpace,
-    PairExpansion,
-    PairMachines,
-    RestMachines,
-    SupportVectorClassifier,
-    TwoClassMachine,
-)
+from prpy.classifiers.svm import machines
 from prpy.classifiers.svm.pairwise import pair_problems, pair_sums, platt_sigmoids
 from prpy.classifiers.svm.solver import Solution, on_all_rows, solve_c, solve_nu
 from prpy.features.proximity import Proxm, feature_factors, kernel_shorthand, letter, proxm
-from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.arrays import Matrix, Vector, frozen
 from prpy.linalg.distances import typical_row
 from prpy.linalg.neighbours.search import nearest
 from prpy.linalg.proximities import Kernel
 from prpy.messages import listing, warn
-
-__all__ = ["libsvc", "nusvc", "svc"]
-
-Nu = Annotated[float, Rule("a number above 0 and at most 1", lambda nu: 0 < nu <= 1)]
 
 _LINEAR = proxm("p", 1)
 _RESCALE = "Put scalem('variance') in front, as in scalem('variance') * svc"
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
-def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVectorClassifier:
+def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.SupportVectorClassifier:
     """The support vector classifier: it minimises |w|**2 / 2 + C * (the sum of the shortfalls from the margin).
 
     The features are centred, but not scaled. With more than two classes, each is trained against the rest. Confidences
@@ -68,7 +56,7 @@ def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVectorCl
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
-def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Nu | None = None) -> SupportVectorClassifier:
+def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Fraction | None = None) -> machines.SupportVectorClassifier:
     """`svc` with nu for C: at most that share of the objects is within the margin, and at least that share in support.
 
     Parameters
@@ -122,7 +110,7 @@ def _with_margins(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector, most: Ve
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
-def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVectorClassifier:
+def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.SupportVectorClassifier:
     """The support vector classifier as LIBSVM poses it: without centring, and with a machine for each pair of classes.
 
     Each machine gets Platt's sigmoid, with a slope and a shift fitted to its training outputs, and the pairs'
@@ -144,19 +132,19 @@ def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> SupportVecto
     table = np.zeros((len(X), c))
     table[problems.rows, opponents] = solution.coefficients
     used = np.flatnonzero(table.any(axis=1))
-    support = _support(A, np.sort(order[used]))
+    support = (rows := np.sort(order[used])), A.data[rows]
     if c == 2:
         decisions = _decisions(space, X[used], solution.coefficients[used, None], solution.biases)
-        return TwoClassMachine(kernel, *support, decisions, slopes, shifts, None)
+        return machines.TwoClassMachine(kernel, *support, decisions, slopes, shifts, None)
     starts = A.nlab[order[used]].searchsorted(np.arange(c + 1))
     if space.kernel.linear:
         decisions = space.hyperplanes(pair_sums(X[used].T, table[used], starts), solution.biases)
     else:
-        decisions = PairExpansion(space, X[used], table[used], solution.biases, starts)
-    return PairMachines(kernel, *support, decisions, slopes, shifts, None, c)
+        decisions = machines.PairExpansion(space, X[used], table[used], solution.biases, starts)
+    return machines.PairMachines(kernel, *support, decisions, slopes, shifts, None, c)
 
 
-def _space(A: Dataset, mapping: Any, who: str, centre: bool) -> KernelSpace:
+def _space(A: Dataset, mapping: Any, who: str, centre: bool) -> machines.KernelSpace:
     """The space of a `proxm`. If `centre`, its origin is the mean of A."""
     kind, p, weights = mapping.options.values()
     kernel, X = Kernel(letter(kind), p), A.data
@@ -168,7 +156,7 @@ def _space(A: Dataset, mapping: Any, who: str, centre: bool) -> KernelSpace:
         origin = np.zeros(X.shape[1])
     else:
         origin = X.mean(axis=0)
-    return KernelSpace(kernel, origin, feature_factors(weights, A))
+    return machines.KernelSpace(kernel, origin, feature_factors(weights, A))
 
 
 def _too_far(X: Matrix, kernel: Kernel, who: str) -> bool:
@@ -192,21 +180,22 @@ def _check_convergence(who: str, solution: Solution, remedy: str) -> None:
 
 
 def _against_rest(
-    A: Dataset, kernel: Untrained, space: KernelSpace, X: Matrix, solution: Solution, nu: Vector | float | None = None
-) -> SupportVectorClassifier:
+    A: Dataset,
+    kernel: Untrained,
+    space: machines.KernelSpace,
+    X: Matrix,
+    solution: Solution,
+    nu: Vector | float | None = None,
+) -> machines.SupportVectorClassifier:
     coefficients = solution.coefficients.reshape(-1, len(A)).T
     used = np.flatnonzero(coefficients.any(axis=1))
     decisions = _decisions(space, X[used], coefficients[used], solution.biases)
     scales = fitted_scales(A.with_data(solution.outputs.reshape(-1, len(A)).T))
-    kind = TwoClassMachine if len(scales) == 1 else RestMachines
-    return kind(kernel, *_support(A, used), decisions, scales, np.zeros(len(scales)), nu)
+    kind = machines.TwoClassMachine if len(scales) == 1 else machines.RestMachines
+    return kind(kernel, used, A.data[used], decisions, scales, np.zeros(len(scales)), nu)
 
 
-def _decisions(space: KernelSpace, vectors: Matrix, coefficients: Matrix, biases: Vector) -> Any:
+def _decisions(space: machines.KernelSpace, vectors: Matrix, coefficients: Matrix, biases: Vector) -> Any:
     if space.kernel.linear:
         return space.hyperplanes(vectors.T @ coefficients, biases)
-    return KernelExpansion(space, frozen(vectors), frozen(coefficients), biases)
-
-
-def _support(A: Dataset, rows: Indices) -> tuple[Indices, Matrix]:
-    return rows if A.given_rows is None else A.given_rows[rows], A.data[rows]
+    return machines.KernelExpansion(space, frozen(vectors), frozen(coefficients), biases)

@@ -1,0 +1,75 @@
+"""Bringing a dataset's columns and categories into line with those of another, by name."""
+
+import numpy as np
+
+from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import places_in
+from prpy.linalg.arrays import Indices, Labels, Matrix
+from prpy.messages import counted, listing
+
+
+def matched(A: Dataset, wanted: Features, who: str, raw: bool = True, hint: str = "") -> Dataset:
+    """A with the columns and categories that `who` wants. Unless `raw`, they must all be numbers."""
+    if A.features is not wanted:
+        A = _with_same_columns(A, wanted, who, hint)
+    if not raw:
+        A.require_numbers(who)
+    elif A.features.categories is not wanted.categories:
+        A = A.with_data(recoded(A.data, A.features, wanted), wanted)
+    return A
+
+
+def _with_same_columns(A: Dataset, wanted: Features, who: str, hint: str) -> Dataset:
+    given = A.features
+    if given.size != wanted.size:
+        raise ValueError(
+            f"{who} was trained on {counted(wanted.size, 'feature')}, but this dataset has {given.size}. "
+            + (hint or _column_hint(wanted))
+        )
+    if given.labels is None or wanted.labels is None or given.labels.tolist() == wanted.labels.tolist():
+        return A
+    if not (given.named and wanted.named):
+        return A
+    columns = places_in(given.labels, wanted.labels)
+    if (columns < 0).any():
+        raise ValueError(
+            f"{who} was trained on a feature named {listing(wanted.labels[columns < 0])}, but this dataset has "
+            f"{listing(given.labels)}. Rename the columns, or pass the bare matrix +A to match them by position."
+        )
+    return A.columns(columns)
+
+
+def _column_hint(wanted: Features) -> str:
+    if wanted.labels is not None and wanted.named:
+        return f"Give it just the columns {listing(wanted.labels)}."
+    return "Give it the features that the training set had, with a row for each object."
+
+
+def recoded(X: Matrix, given: Features, wanted: Features) -> Matrix:
+    """X with its categories numbered as in `wanted`. One that `wanted` lacks becomes missing."""
+    X = X.copy()
+    for f in sorted({*given.categorical(), *wanted.categorical()}):
+        old, new = given.categories_of(f), wanted.categories_of(f)
+        known = np.flatnonzero(~np.isnan(X[:, f]))
+        if len(known) == 0:
+            continue
+        if new is None:
+            raise ValueError(f"In one dataset {wanted.title(f)} is numeric, but in the other it is categorical.")
+        values, codes = np.unique(X[known, f], return_inverse=True)
+        places = (
+            _number_places(values, new, wanted.title(f)) if old is None else places_in(new, old)[values.astype(int)]
+        )
+        X[known, f] = np.where(places < 0, np.nan, places)[codes]
+    return X
+
+
+def _number_places(values: Matrix, categories: Labels, title: str) -> Indices:
+    """Plain numbers are categories if any category reads as a number, and else the codes that `+A` gives."""
+    if categories.dtype.kind != "U":
+        return places_in(categories, values)
+    if any(category.lstrip("-").replace(".", "", 1).isdigit() for category in categories.tolist()):
+        return places_in(categories, np.array([f"{value:.15g}" for value in values]))
+    if not np.isin(values, np.arange(len(categories))).all():
+        raise ValueError(f"The categories of {title} are {listing(categories)}, but here it holds {listing(values)}.")
+    return values.astype(np.intp)

@@ -1,0 +1,41 @@
+"""The progress bar of an experiment."""
+
+import sys
+import threading
+import time
+from typing import Any
+
+_PATIENCE = 2.0  # seconds before a progress bar appears
+
+
+def _watched_stream() -> Any:
+    """Where a bar can be seen, if anywhere. A notebook would show stderr as a red box."""
+    if "ipykernel" in sys.modules:
+        return sys.stdout
+    return sys.stderr if sys.stderr and sys.stderr.isatty() else None
+
+
+class Progress:
+    """A bar that appears only on long work, and only where someone is watching."""
+
+    def __init__(self, who: str, noun: str, total: int | None, shown: bool) -> None:
+        self.options = {"desc": who, "unit": f" {noun}s", "total": total, "leave": False}
+        self.due = time.monotonic() + _PATIENCE if shown else float("inf")
+        self.lock, self.count = threading.Lock(), 0
+        self.bar: Any = None
+
+    def advance(self, done: int) -> None:
+        """Count more trials."""
+        with self.lock:
+            self.count += done
+            if self.bar is not None:
+                self.bar.update(done)
+            elif time.monotonic() > self.due and (stream := _watched_stream()):
+                from tqdm import tqdm
+
+                self.bar = tqdm(initial=self.count, file=stream, **self.options)
+
+    def close(self) -> None:
+        """Take the bar away."""
+        if self.bar is not None:
+            self.bar.close()
