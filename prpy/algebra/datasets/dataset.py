@@ -95,6 +95,21 @@ class Dataset(Frozen, Arithmetic, Expressible):
         return self.classsizes / max(self.objects.labelled, 1) if stored is None else stored
 
     @property
+    def class_weights(self) -> Vector | None:
+        """What an object of each class must weigh for the classes to weigh as their stored priors; the mean is 1.
+
+        It is None if no priors are stored, or if the class sizes follow them as closely as a stratified fold can.
+        Weighting that last object would hand every tie to the class of the one that was left out.
+        """
+        prior, sizes = self.objects.prior, self.classsizes
+        if prior is None:
+            return None
+        expected = prior * self.objects.labelled
+        if prior.all() and (abs(expected - sizes) < 1 + prior).all():
+            return None
+        return expected / np.maximum(sizes, 1)
+
+    @property
     def targets(self) -> Vector | None:
         """The real targets of a regression dataset."""
         return self.objects.targets
