@@ -173,7 +173,9 @@ class Trained(Mapping[Dataset]):
             raise TypeError(f"{cls.__name__} cannot have slots, since training adds to it. Leave out slots=True.")
         if taken := [name for name in inspect.get_annotations(cls) if name != "link" and hasattr(Trained, name)]:
             raise TypeError(f"{cls.__name__} cannot have a field {taken[0]!r}: every mapping has that name. Rename it.")
-        cls._sees_datasets, cls._decides = cls.transform is not Trained.transform, cls.decide is not Trained.decide
+        cls._sees_datasets = cls.transform is not Trained.transform
+        if "decide" in vars(cls) and "_decides" not in vars(cls):
+            cls._decides = True
 
     def apply(self, X: Matrix) -> Matrix:
         """The scores for the rows of X, which is checked, read-only and float64."""

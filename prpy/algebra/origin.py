@@ -44,14 +44,14 @@ class Origin(NamedTuple):
     def finish(self, B: Dataset, A: Dataset, name: str) -> Dataset:
         """The output B for the input A, with a column for every class and this mapping on its trail."""
         if self.padding is not None:
-            B = _padded(B, self.padding)
+            B = padded(B, self.padding)
         return B._with(trail=A.trail.after(name, B.trail.leaked or self.token == A.objects.token))
 
 
-def _padded(B: Dataset, lablist: Labels) -> Dataset:
+def padded(B: Dataset, lablist: Labels) -> Dataset:
     """A classifier's output with a zero column, which never wins, for each class that it does not know."""
     if isinstance(B, Stacked):
-        return B.each(lambda member: _padded(member, lablist))
+        return B.each(lambda member: padded(member, lablist))
     lacking = lablist[places_in(B.featlab, lablist) < 0]
     labels = np.concatenate([B.featlab, lacking])
     order = np.argsort(places_in(lablist, labels) % (len(lablist) + 1), kind="stable")  # any other column stays last

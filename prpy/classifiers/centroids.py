@@ -57,7 +57,8 @@ def centroidc(
 ) -> Centroids:
     """Cluster all objects by k-means. An object gets the class frequencies of the cluster with the nearest centre.
 
-    With a centre for each object it is a lookup table, which knows the training set by heart. It ignores priors.
+    With a centre for each object it is a lookup table, which knows the training set by heart. Stored priors weigh
+    the objects.
 
     Parameters
     ----------
@@ -79,4 +80,6 @@ def centroidc(
     clustering = k_means(A.data, k, starts, max_iter, generator(seed))
     warn_if_unfinished("centroidc", clustering, max_iter)
     counts = np.bincount(clustering.clusters * c + A.nlab, minlength=len(clustering.centres) * c).reshape(-1, c)
+    if A.class_weights is not None:
+        counts = counts * np.maximum(A.class_weights, np.finfo(float).eps)
     return Centroids(clustering.centres, counts / counts.sum(axis=1, keepdims=True))

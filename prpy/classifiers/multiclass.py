@@ -36,7 +36,7 @@ def against_rest(A: Dataset, j: int) -> Dataset:
     """A as two classes: first class j, with its prior, then all the others."""
     label, prior = str(A.lablist[j]), A.prior[j]
     objects = Objects((A.nlab != j).astype(np.intp), np.array([label, f"{label}'s rest"]), np.array([prior, 1 - prior]))
-    return A.with_objects(objects)
+    return A.with_objects(objects._with(_weighted=A.class_weights is not None))
 
 
 def signs_against_rest(A: Dataset) -> Matrix:

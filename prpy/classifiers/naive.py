@@ -17,7 +17,7 @@ from prpy.algebra.mapping import Trained, Untrained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count
 from prpy.features.categorical import category_counts
-from prpy.linalg.arrays import LARGEST, Indices, Matrix, Vector, by_rows, frozen, require_memory
+from prpy.linalg.arrays import LARGEST, ROUNDING, Indices, Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.jit import kernel
 from prpy.linalg.threads import PASS_CELLS, SWEEP_CELLS, in_threads, tiles
 
@@ -76,7 +76,7 @@ def naivebc(A: Dataset, bins: Count | Untrained = 10) -> NaiveBayes:
            [0.357, 0.643]])
     """
     categories, (lows, highs) = category_counts(A.features), finite_ranges(A.data)
-    categorical, varies = categories > 0, highs > lows
+    categorical, varies = categories > 0, highs - lows > ROUNDING * abs(highs)
     sizes = np.where(categorical, categories, bins if isinstance(bins, int) else 0) * varies
     lows, spans = np.where(categorical, -0.5, lows), np.where(categorical, categories, highs - lows)
     require_memory(5 * sizes.sum(dtype=float) * len(A.lablist), "naivebc", "Use fewer bins.")

@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from prpy.algebra.support.seeds import SKLEARN_SEEDS, Seed, generator
 from prpy.features.scaling import scalem
 from prpy.linalg.arrays import Matrix, frozen
 from prpy.linalg.scores import log_shares
+from prpy.linalg.threads import after_checkpoint
 
 Units: TypeAlias = Count | Sequence[Count] | None
 
@@ -43,6 +45,7 @@ def _fit(estimator: Any, X: Matrix, y: Any) -> None:
     """Reaching `max_iter` is no fault. Ctrl-C, which the estimator would swallow, must get through."""
     from sklearn.exceptions import ConvergenceWarning
 
+    estimator._backprop = partial(after_checkpoint, estimator._backprop)  # a thread of the pool sees no Ctrl-C
     with _FILTERS, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("error", "Training interrupted by user")

@@ -6,7 +6,14 @@ from typing import Any, ParamSpec, Protocol
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import chunked_maker, is_pandas, look_like_targets, plain_values, read_table
+from prpy.algebra.datasets.convert import (
+    as_pandas,
+    chunked_maker,
+    is_pandas,
+    look_like_targets,
+    plain_values,
+    read_table,
+)
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.objects import Objects, checked_prior, encode
@@ -43,12 +50,14 @@ def prdataset(
     Parameters
     ----------
     X
-        An array, nested lists, a DataFrame or a dataset. A vector is one feature; a 3-D array holds images.
+        An array, nested lists, a pandas, polars or Arrow table, or a dataset.
+        A vector is one feature; a 3-D array holds images.
         Columns of text are categorical; None and NaN are missing. A Dask array or DataFrame stays in its chunks.
     labels
         Each object's class, text or numbers, with None for an unlabelled object; or the name of a column of X.
     prior
-        The class priors, in the order of the sorted labels or as a dict. Without them the class frequencies serve.
+        The class priors, in the order of the sorted labels, or by label in a dict or a Series.
+        Without them the class frequencies serve.
     featlab
         The names of the features.
     copy
@@ -109,7 +118,9 @@ def labelled_objects(labels: Any, count: int, prior: Any = None) -> Objects:
 
 
 def _one_each(values: Any, count: int, noun: str) -> Any:
-    if type(values) is not np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(np.ma.getmaskarray(values), None, values.data.astype(object))  # type: ignore[call-overload]
+    elif type(values) is not np.ndarray:
         if is_pandas(values) and values.shape[1] == 1:
             values = values.iloc[:, 0]
         if is_pandas(values, "Series"):
@@ -124,7 +135,7 @@ def _one_each(values: Any, count: int, noun: str) -> Any:
 
 def _split_off(X: Any, column: Any, noun: str) -> tuple[Any, Any]:
     """The features and the labels or targets, which a DataFrame may hold together."""
-    if not is_pandas(X):
+    if not is_pandas(X := as_pandas(X)):
         return X, column
     if isinstance(column, str | int):
         if column not in X.columns:

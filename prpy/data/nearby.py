@@ -7,7 +7,7 @@ import numpy as np
 
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
-from prpy.algebra.datasets.objects import Objects
+from prpy.algebra.datasets.objects import Objects, in_order
 from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.support.options import Count, NotNegative, checks_options
 from prpy.algebra.support.seeds import Seed, generator
@@ -112,6 +112,7 @@ def _drawn(
     """Like A, with `draw(class number, its members, how many)` for each class. Unlabelled data are one class."""
     classes, labelled = A.classes(), A.objects.labelled
     present = np.array([len(X) > 0 for X in classes])
+    n = in_order(n, A.lablist, "sizes", "classes")
     sizes = 50 * present if n is None else class_sizes(n, A.prior * present if labelled else np.ones(1), rng)
     if sizes[~present].any():
         raise ValueError(

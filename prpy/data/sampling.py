@@ -7,9 +7,10 @@ import numpy as np
 
 from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.deferred import Stacked
 from prpy.algebra.datasets.features import Features, Trail, side_by_side
 from prpy.algebra.datasets.matching import recoded
-from prpy.algebra.datasets.objects import Objects, encode, places_in
+from prpy.algebra.datasets.objects import Objects, encode, in_order, places_in
 from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.support.seeds import Seed, generator
 from prpy.data.sizes import class_sizes
@@ -23,7 +24,7 @@ def gendat(A: Dataset, n: Any = None, seed: Seed = None) -> tuple[Dataset, Datas
     Parameters
     ----------
     n
-        A fraction below 1 of each class, rounded up; a total, split over the classes by a multinomial draw with the
+        A fraction below 1 of each class, rounded up but leaving one; a total, split by a multinomial draw with the
         priors; or a list of fractions or counts, one for each class. Without it each class is bootstrapped.
 
     Examples
@@ -45,7 +46,9 @@ def drawn_rows(A: Dataset, n: Any, rng: np.random.Generator) -> Indices:
     if n is None or np.size(n) == 0:
         return np.concatenate([rng.choice(rows, len(rows)) for rows in classes])
     available = np.array([len(rows) for rows in classes])
-    counts = _counts(n, available, A.prior if A.objects.labelled else np.ones(1), rng)
+    counts = _counts(
+        in_order(n, A.lablist, "sizes", "classes"), available, A.prior if A.objects.labelled else np.ones(1), rng
+    )
     if (counts > available).any():
         j = np.argmax(counts > available)
         raise ValueError(f"gendat cannot draw {counts[j]} objects from {whose(A, [j])}, which has {available[j]}.")
@@ -55,7 +58,8 @@ def drawn_rows(A: Dataset, n: Any, rng: np.random.Generator) -> Indices:
 def _counts(n: Any, available: Indices, priors: Vector, rng: np.random.Generator) -> Indices:
     asked = np.asarray(n)
     if asked.dtype.kind == "f" and asked.size in (1, len(available)) and ((asked >= 0) & (asked < 1)).all():
-        return np.ceil(np.round(asked.ravel() * available, 9)).astype(np.intp)  # 0.07 * 100 is 7.000000000000001
+        counts = np.ceil(np.round(asked.ravel() * available, 9)).astype(np.intp)  # 0.07 * 100 is 7.000000000000001
+        return counts - ((counts == available) & (available > 1))
     counts = class_sizes(n, priors, rng)
     if asked.ndim > 0:
         return counts
@@ -126,6 +130,8 @@ def _more_objects(parts: list[Dataset]) -> Dataset:
     if len({part.shape[1] for part in parts}) > 1:
         widths = listing(part.shape[1] for part in parts)
         raise ValueError(f"To add objects the datasets need the same features, but they have {widths}. Try axis=1.")
+    if (names := list(first.members)) and all(list(part.members) == names for part in parts):
+        return Stacked({name: concat(part.members[name] for part in parts) for name in names})
     if first.features.named:
         parts = [part[:, first.featlab] if _named_otherwise(part, first) else part for part in parts]
     features, objects = _joined_features(parts), _joined_objects([part.objects for part in parts])

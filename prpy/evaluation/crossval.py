@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.mapping import as_mapping
+from prpy.algebra.origin import padded
 from prpy.algebra.support.options import Count, Several, checks_options
 from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.evaluation.engine import arguments
@@ -122,8 +124,12 @@ def heldout(A: Any, U: Any, folds: Several | None = None, seed: Seed = None) -> 
     >>> D * testc, np.asarray(D * confmat).tolist()
     (0.02667, [[50, 0, 0], [0, 47, 3], [0, 1, 49]])
     """
-    U = as_mapping(U)
-    A = arguments.experimental_data(A, [U], "heldout")
+    U, given = as_mapping(U), as_dataset(A)
+    A = arguments.experimental_data(given, [U], "heldout")
     arguments.check_folds(folds or len(A), A, "heldout")
     arguments.warn_of_leaks(A, [U], "heldout")
-    return out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])
+    D = out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])
+    if not (given.objects.has_empty_classes and A.objects.labelled):
+        return D
+    D = D.with_objects(given.objects if len(given) == len(A) else given.without_unlabelled().objects)
+    return padded(D, given.lablist) if D.features.role == "classifier" else D

@@ -13,8 +13,7 @@ from prpy.data.gaussians import given_covariances, mean_rows, one_per_class
 from prpy.linalg.arrays import Matrix, require_memory
 from prpy.linalg.distances import squared_distances
 from prpy.linalg.mahalanobis import Mahalanobis, Whitener, triangular_whitener
-from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
-from prpy.messages import warn
+from prpy.linalg.spectra import inverse_root, pseudo_inverse_root, sharp_directions
 
 
 def columns_for(A: Dataset) -> Features:
@@ -82,7 +81,6 @@ def _between_classes(A: Dataset) -> Dataset:
     covariance: Matrix = M.within(np.ones(len(M.counts))) / (M.counts.sum() - 1)
     root = inverse_root(covariance)
     if root is None:
-        warn("distmaha: the covariance within the classes is singular, so its pseudo-inverse is used.")
-        root = pseudo_inverse_root(covariance)
+        root = np.hstack([sharp_directions(covariance, M.means, M.counts), pseudo_inverse_root(covariance)])
     objects = one_per_class(M)
     return Dataset(squared_distances((M.means - M.means[0]) @ root), objects, Features(len(objects), M.lablist))

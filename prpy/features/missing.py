@@ -99,11 +99,7 @@ def _learn(A: Dataset, how: How = "remove", features: Chosen = None) -> Trained:
     for f in np.flatnonzero(_chosen(A, features)).tolist():
         column = A.data[:, f].copy()
         known = column[np.isfinite(column)]
-        if len(known) == 0:
-            raise ValueError(
-                f"misval cannot fill in {A.features.title(f)}, which has no known value. "
-                f"Drop it first: misval('f-remove', [{f}]) * misval({how!r})."
-            )
+        known = known if len(known) else np.zeros(1)  # any constant will do
         values[f] = _STATISTICS[how if A.features.categories_of(f) is None else "majority"](known)
     return Filling(values)
 

@@ -9,13 +9,24 @@ import numpy as np
 
 from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
+from prpy.algebra.datasets.objects import DataNeeded
 from prpy.algebra.routines import sink, trainable
 from prpy.algebra.support.options import Count, Rule
 from prpy.algebra.training import training_set
 from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.least_squares import svd_above_rounding, triangle
 from prpy.linalg.moments import ClassMeans
 from prpy.linalg.scatter import residuals
-from prpy.linalg.spectra import WideSpectrum, inverse_root, oriented, rank, spectrum
+from prpy.linalg.spectra import (
+    SINGULAR,
+    WideSpectrum,
+    deviations,
+    oriented,
+    rank,
+    sharp_directions,
+    spectrum,
+    true_rank,
+)
 from prpy.messages import counted
 
 Components = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: 0 < n < 1 or n % 1 == 0)]
@@ -55,6 +66,22 @@ def _principal_axes(A: Dataset, M: ClassMeans, within: bool, n: float | None = N
     return Axes(values, _shares(values, total), pick)
 
 
+def _rank_of_data(A: Dataset, M: ClassMeans, within: bool) -> int:
+    """The number of directions with more spread than rounding gives. The objects tell finer than their moments."""
+    centres = M.means if within else np.tile(M.centre(M.counts), (len(M.means), 1))
+    try:
+        R = np.vstack(A.blocks().collect(lambda block: triangle(block[0] - centres[block[1]])))
+    except DataNeeded:
+        return true_rank(M.within(np.ones(len(centres))) if within else M.total())
+    return len(svd_above_rounding(R, len(A), abs(centres).max(axis=0))[2])
+
+
+def _sharp(A: Dataset, M: ClassMeans) -> Matrix:
+    if A.is_wide():
+        return np.empty((A.shape[1], 0))
+    return sharp_directions(M.within(M.priors / M.counts), M.means, M.counts)
+
+
 def _shares(values: Vector, total: float) -> Vector:
     return values / total if total > 0 else np.full(len(values), 1 / len(values))
 
@@ -74,8 +101,13 @@ def _projection(A: Dataset, n: float | None, within: bool, who: str) -> Projecti
     M = A.pooled
     values, shares, vectors = _principal_axes(A, M, within, n)
     chosen = _chosen(n, shares, A.shape[1], who)
-    weights = oriented(vectors(chosen))
-    return Projection(M.centre(M.counts), weights, np.zeros(len(chosen)), values[chosen], shares[chosen])
+    weights = vectors(chosen)
+    if values[chosen[-1]] <= SINGULAR * values[0] and (n is None or n > 0):
+        # Past the rank there is only rounding, which a next stage would take for signal. Class means may differ there.
+        spare = weights[:, _rank_of_data(A, M, within) :]
+        sharp = np.linalg.qr(_sharp(A, M))[0][:, : spare.shape[1]] if within else spare[:, :0]
+        spare[:], spare[:, : sharp.shape[1]] = 0, sharp
+    return Projection(M.centre(M.counts), oriented(weights), np.zeros(len(chosen)), values[chosen], shares[chosen])
 
 
 def _cumulative_shares(A: Dataset, who: str, within: bool) -> Vector:
@@ -98,7 +130,8 @@ def pcam(A: Dataset, n: Components | None = None) -> Projection:
     """Principal component analysis: project on the eigenvectors of the covariance, by falling variance.
 
     Each class weighs as its prior. The outputs are centred but not whitened. `W.weights` holds the directions,
-    `W.variances` their variances and `W.explained` their shares of the total.
+    `W.variances` their variances and `W.explained` their shares of the total. A component in which nothing
+    varies, as after `cat2real`, has weights of 0.
 
     Parameters
     ----------
@@ -134,7 +167,9 @@ def _not_zero(**options: Any) -> None:
 
 @trainable(role="extractor", check=_not_zero)
 def klms(A: Dataset, n: Components | None = None) -> Affine:
-    """`klm`, scaled so that the mean variance within the classes is 1. Directions without such variance are dropped.
+    """`klm`, scaled so that the mean variance within the classes is 1.
+
+    A direction without such variance is dropped, unless the classes differ in it: then they lie far apart there.
 
     Examples
     --------
@@ -148,12 +183,16 @@ def _whitening(A: Dataset, n: float | None, who: str) -> Affine:
     M = A.pooled
     values, shares, vectors = _principal_axes(A, M, True, n)
     chosen = _chosen(n, shares, A.shape[1], who)
+    sharp = _sharp(A, M) if n is None and rank(values) < A.shape[1] else np.empty((A.shape[1], 0))
     chosen = chosen[chosen < rank(values)]
+    if len(chosen) == 0 and sharp.size:
+        return Affine(M.centre(M.priors), sharp, np.zeros(sharp.shape[1]))
     if len(chosen) == 0:
         raise ValueError(f"{who} needs variance within the classes, but there is none. Use more objects, or pcam.")
     weights = oriented(vectors(chosen))
     spread = Affine(M.centre(M.counts), weights, np.zeros(len(chosen)))._map(A).spread
-    return Affine(M.centre(M.priors), weights / np.sqrt(M.priors @ spread.covariances), np.zeros(len(chosen)))
+    weights = np.hstack([weights / np.sqrt(M.priors @ spread.covariances), sharp])
+    return Affine(M.centre(M.priors), weights, np.zeros(weights.shape[1]))
 
 
 @trainable(role="extractor", check=_not_zero)
@@ -196,7 +235,7 @@ def _unit_safe_whitening(A: Dataset, M: ClassMeans) -> Affine:
     """`klms` would drop a feature for its small units alone, so whiten such data after standardising them."""
     if not A.is_wide():
         covariance = M.within(M.priors / M.counts)
-        if rank(spectrum(covariance)[0]) < A.shape[1] and inverse_root(covariance) is not None:
-            scaling = Affine(M.centre(M.counts), 1 / np.sqrt(covariance.diagonal()), np.zeros(A.shape[1]))
+        if (seen := rank(spectrum(covariance)[0])) < A.shape[1] and seen < true_rank(covariance):
+            scaling = Affine(M.centre(M.counts), 1 / deviations(covariance), np.zeros(A.shape[1]))
             return _whitening(scaling._map(A), None, "fisherm").after(scaling)
     return _whitening(A, None, "fisherm")

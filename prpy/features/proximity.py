@@ -7,10 +7,11 @@ import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
+from prpy.algebra.datasets.objects import in_order
 from prpy.algebra.mapping import Trained, Untrained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.frozen import lazy
-from prpy.algebra.support.options import Numbers, Positive, Rule
+from prpy.algebra.support.options import NamedNumbers, Positive, Rule
 from prpy.features.distances import columns_for
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.proximities import KINDS, Evaluator
@@ -47,7 +48,7 @@ class Proximities(Trained):
 
 
 @trainable(role="transform")
-def proxm(A: Dataset, kind: Kind = "d", p: Positive = 1, weights: Numbers | None = None) -> Proximities:
+def proxm(A: Dataset, kind: Kind = "d", p: Positive = 1, weights: NamedNumbers | None = None) -> Proximities:
     """Map each object x to its proximities to the training objects y. Below, D is their Euclidean distance.
 
     Parameters
@@ -71,7 +72,9 @@ def proxm(A: Dataset, kind: Kind = "d", p: Positive = 1, weights: Numbers | None
 
 def feature_factors(weights: Any, A: Dataset) -> Vector | None:
     """The `weights` of a `proxm`, checked against the features of A."""
-    factors = None if weights is None else np.array(weights, dtype=float).ravel()
+    factors = (
+        None if weights is None else np.array(in_order(weights, A.featlab, "weights", "features"), dtype=float).ravel()
+    )
     if factors is not None and len(factors) != A.shape[1]:
         raise ValueError(
             f"proxm needs one weight for each of the {counted(A.shape[1], 'feature')}, not {len(factors)}."

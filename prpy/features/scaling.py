@@ -1,7 +1,7 @@
 """Shifting and scaling each feature."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
-from prpy.linalg.arrays import Matrix, Vector
+from prpy.linalg.arrays import ROUNDING, Matrix, Vector
 
 Mode = Literal["mean", "c-mean", "variance", "c-variance", "2-sigma", "domain"]
 
@@ -30,7 +30,9 @@ class Clipped(Trained):
 
 @trainable(role="transform")
 def scalem(A: Dataset, mode: Mode = "c-mean") -> Trained:
-    """Give (x - shift) / scale for each feature. A constant feature has scale 1.
+    """Give (x - shift) / scale for each feature.
+
+    A constant feature has scale 1, and one that is so but for rounding gives 0.
 
     Parameters
     ----------
@@ -46,22 +48,31 @@ def scalem(A: Dataset, mode: Mode = "c-mean") -> Trained:
     array([0.  , 0.25, 1.  ])
     """
     if mode == "domain":
-        extremes = np.vstack(A.blocks().collect(lambda block: [block[0].min(axis=0), block[0].max(axis=0)]))
-        return _scaling(extremes.min(axis=0), np.ptp(extremes, axis=0))
+        low, high = _extremes(A, slice(None))
+        return _scaling(A, low, (high - low) * (high - low > ROUNDING * abs(high)))
     S = A.spread
     centre = S.centre(S.counts if mode in ("mean", "variance") else S.priors)
     if mode in ("mean", "c-mean"):
-        return _scaling(centre, np.ones(len(centre)))
+        return _scaling(A, centre, np.sign(S.total()))
+    m = S.counts.sum()
     if mode == "variance":
-        freedom = S.counts.sum() - S.squares.sum() / S.counts.sum()
-        return _scaling(centre, np.sqrt(S.total() / (freedom or 1)))
-    deviations = np.sqrt(S.priors @ S.covariances)
-    return (
-        _scaling(centre, deviations)
-        if mode == "c-variance"
-        else Clipped(_scaling(centre - 2 * deviations, 4 * deviations))
-    )
+        return _scaling(A, centre, np.sqrt(S.total() / (m - S.squares.sum() / m or 1)))
+    within = S.priors @ S.covariances
+    deviations = np.sqrt(np.where(within > 0, within, S.total() / m / m))  # as in `sharp_directions`
+    if mode == "c-variance":
+        return _scaling(A, centre, deviations)
+    return Clipped(_scaling(A, centre - 2 * deviations, 4 * deviations))
 
 
-def _scaling(shift: Vector, scale: Vector) -> Affine:
-    return Affine(shift, 1 / np.where(scale > 0, scale, 1), np.zeros(len(shift)))
+def _extremes(A: Dataset, features: Any) -> tuple[Vector, Vector]:
+    ends = np.vstack(A.blocks().collect(lambda block: [(X := block[0][:, features]).min(axis=0), X.max(axis=0)]))
+    return ends.min(axis=0), ends.max(axis=0)
+
+
+def _scaling(A: Dataset, shift: Vector, scale: Vector) -> Affine:
+    """A feature of scale 0 keeps its unit, unless rounding moves it: centred, that would pass for its signal."""
+    factors = 1 / np.where(scale > 0, scale, 1)
+    if not (scale.all() or A._summarised):
+        constant = np.flatnonzero(scale == 0)
+        factors[constant] = np.equal(*_extremes(A, constant))
+    return Affine(shift, factors, np.zeros(len(shift)))

@@ -1,6 +1,7 @@
 """Array types, and the making and checking of the matrices that kernels are given."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[Any]
 
 LARGEST = 1e150  # squares of larger values, summed, overflow
+ROUNDING = 2.0**-48  # a spread below this share of the values' size is the work of a few roundings, and counts as none
 _ALWAYS_FITS = 1 << 25  # cells; asking the system for its free memory takes longer than a small job
+_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"  # cgroups 2 and 1
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -32,13 +35,20 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def free_memory() -> int:
+    """The bytes that this process can still get: of the machine, or of the container that it runs in."""
+    import psutil
+
+    limits = (path.read_text().strip() for path in map(Path, _CONTAINER_LIMITS) if path.exists())
+    left = [int(limit) - psutil.Process().memory_info().rss for limit in limits if limit.isdigit()]
+    return max(min([psutil.virtual_memory().available, *left]), 0)
+
+
 def require_memory(cells: float, what: str, remedy: str = "Use fewer objects or features.") -> None:
     """Refuse at once to make `cells` float64 values if they cannot fit."""
     if cells < _ALWAYS_FITS:
         return
-    import psutil
-
-    needed, available = 8 * cells, psutil.virtual_memory().available
+    needed, available = 8 * cells, free_memory()
     if needed > available:
         raise MemoryError(f"{what} needs {needed / 1e9:,.1f} GB, but {available / 1e9:.1f} GB is free. {remedy}")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prpy.linalg.arrays import Matrix
+from prpy.linalg.arrays import ROUNDING, Matrix, Vector
 from prpy.linalg.products import gram
 from prpy.linalg.spectra import inverse_root
 
@@ -42,16 +42,26 @@ def triangle(X: Matrix) -> Matrix:
     return np.asarray(np.linalg.qr(X, mode="r"))
 
 
-def solve_by_svd(X: Matrix, T: Matrix, objects: int) -> Solution:
-    """pinv(X) @ T. X and T may be the columns of a `triangle` that stands for that many objects."""
-    k = X.shape[1]
-    norms = np.linalg.norm(X, axis=0)
-    if not norms.any():
+def svd_above_rounding(X: Matrix, objects: int, centre: Vector | float) -> tuple[Vector, Matrix, Vector, Matrix]:
+    """The columns' lengths, and the SVD of X / lengths without the directions that hold only rounding errors.
+
+    Those grow with the `centre` that was subtracted from the objects.
+    """
+    norms, blur = np.linalg.norm(X, axis=0), ROUNDING * np.sqrt(objects) * np.abs(centre)
+    varies = norms > blur
+    norms = np.where(varies, norms, norms.max() or 1)
+    left, values, right = np.linalg.svd(X * varies / norms, full_matrices=False)
+    solver = max(objects, X.shape[1] + 1) * np.finfo(float).eps * values[0]
+    kept = np.flatnonzero(values > np.maximum(solver, abs(right) @ (varies * blur / norms)))[: objects - 1]
+    return norms, left[:, kept], values[kept], right[kept]
+
+
+def solve_by_svd(X: Matrix, T: Matrix, objects: int, centre: Vector | float = 0.0) -> Solution:
+    """pinv(X) @ T. X and T may be the columns of a `triangle` that stands for that many objects about a centre."""
+    norms, left, values, right = svd_above_rounding(X, objects, centre)
+    (rank, k), coordinates, basis = right.shape, left.T @ T / values[:, None], right.T
+    if rank == 0:
         return np.zeros((k, T.shape[1])), 0
-    norms[norms == 0] = norms.max()
-    left, values, right = np.linalg.svd(X / norms, full_matrices=False)
-    rank = min(objects - 1, int(np.count_nonzero(values > max(objects, k + 1) * np.finfo(float).eps * values[0])))
-    coordinates, basis = left[:, :rank].T @ T / values[:rank, None], right[:rank].T
     if rank == k:
         return basis @ coordinates / norms[:, None], rank
     # The norm is that in the given units. Units over 1e6 apart would let it magnify the basis's rounding errors.

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_memory
+from prpy.linalg.arrays import ROUNDING, Indices, Mask, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
 from prpy.linalg.moments import ClassMeans
 from prpy.linalg.products import MANY_COLUMNS, STRIP, add_strip_products, empty_strip, gram
@@ -31,7 +31,9 @@ def class_means(X: Matrix, nlab: Indices, counts: Vector) -> Matrix:
         _add_offsets(X[rows], nlab[rows], pivots, out)
         return out
 
-    return frozen(pivots + _row_blocks(X, len(counts)).total(sums) / counts[:, None])
+    means = pivots + _row_blocks(X, len(counts)).total(sums) / counts[:, None]
+    _level_means(means)
+    return frozen(means)
 
 
 def feature_scatters(X: Matrix, nlab: Indices, means: Matrix) -> Matrix:
@@ -65,6 +67,12 @@ def scatter_matrices(X: Matrix, nlab: Indices, means: Matrix) -> Matrix:
     for (j, _), scatter in zip(runs, in_threads(lambda run: _scatter(X, nlab, means, ones, run[1]), runs), strict=True):
         scatters[j] += scatter
     return scatters
+
+
+def without_rounding(scatters: Matrix, counts: Vector, means: Matrix) -> Matrix:
+    """The classes' scatters, matrices or diagonals, in which a feature that only `ROUNDING` moves is constant."""
+    _clear_rounding(scatters.reshape(*means.shape, -1), frozen(counts), frozen(means))
+    return frozen(scatters)
 
 
 def class_members(nlab: Indices, classes: int) -> list[Indices]:
@@ -108,8 +116,34 @@ class PooledScatter(ClassMeans):
         require_memory(4 * k * k, f"A {k:,} by {k:,} covariance", "Reduce the features with pcam.")
         scatter = partial(_scatter, self.X, self.nlab, self.means, np.sqrt(weights))
         if k >= MANY_COLUMNS:
-            return scatter(rows)
-        return Blocks(tiles(len(rows), k, SWEEP_CELLS, 4 * k)).total(lambda run: scatter(rows[run]))
+            pooled = scatter(rows)
+        else:
+            pooled = Blocks(tiles(len(rows), k, SWEEP_CELLS, 4 * k)).total(lambda run: scatter(rows[run]))
+        sizes = np.sqrt(weights * self.counts @ self.means**2)
+        return np.array(without_rounding(np.ascontiguousarray(pooled), np.ones(1), sizes[None]))
+
+
+@kernel
+def _level_means(means: Matrix) -> None:
+    """Make equal the class means of a feature in which only rounding sets them apart."""
+    for f in range(means.shape[1]):
+        apart = False
+        for j in range(len(means)):
+            apart |= abs(means[j, f] - means[0, f]) > ROUNDING * abs(means[0, f])
+        for j in range(0 if apart else len(means)):
+            means[j, f] = means[0, f]
+
+
+@kernel
+def _clear_rounding(scatters: Matrix, counts: Vector, means: Matrix) -> None:
+    c, k, width = scatters.shape
+    for j in range(c):
+        for f in range(k):
+            if 0 < scatters[j, f, min(f, width - 1)] <= counts[j] * (ROUNDING * means[j, f]) ** 2:
+                for g in range(width):
+                    scatters[j, f, g] = 0.0
+                    if width > 1:
+                        scatters[j, g, f] = 0.0
 
 
 @kernel

@@ -13,6 +13,7 @@ _LARGE = 512  # features, from which an eigenproblem is worth BLAS's threads and
 _SMALL = 100  # features, up to which a loop inverts a covariance sooner than LAPACK
 _LANCZOS_SHARE = 16  # a partial solver pays if at most one in so many eigenvectors is wanted
 _GRAM_DIGITS = 1e-8  # below this share of the largest eigenvalue, a Gram matrix keeps under half the digits
+_SHARP = 1e-9  # the share of a direction's variance within the classes that is rounding, after two eigenproblems
 
 
 def spectrum(G: Matrix, most: int | None = None) -> tuple[Vector, Matrix]:
@@ -90,6 +91,26 @@ def pseudo_inverse_root(G: Matrix) -> Matrix:
     values, axes = spectrum(correlations(G))
     kept = values > SINGULAR
     return axes[:, kept] / np.sqrt(values[kept]) / deviations(G)[:, None]
+
+
+def true_rank(G: Matrix) -> int:
+    """The rank of a covariance, whatever the units of its features."""
+    return int(np.count_nonzero(np.linalg.eigvalsh(correlations(G)) > SINGULAR))
+
+
+def sharp_directions(within: Matrix, means: Matrix, counts: Vector) -> Matrix:
+    """As columns, the directions in which the classes differ although none of them varies: the best there are.
+
+    They are scaled as if their variance within the classes were that between them over the number of objects.
+    If the objects are too few to vary in all directions, that proves nothing, and there are none.
+    """
+    m, offsets = counts.sum(), means - means[0]
+    offsets = (offsets - counts @ offsets / m) * np.sqrt(counts / m)[:, None]
+    if true_rank(within) >= min(m - len(means), len(within)):
+        return np.empty((len(within), 0))
+    root = pseudo_inverse_root(within + offsets.T @ offsets)
+    shares, axes = np.linalg.eigh(root.T @ within @ root)
+    return root @ axes[:, shares < _SHARP] * np.sqrt(m)
 
 
 def deviations(G: Matrix) -> Vector:

@@ -26,7 +26,9 @@ def thread_count() -> int:
     for name in ("PRPY_NUM_THREADS", "OMP_NUM_THREADS"):
         if os.environ.get(name, "").isdigit():
             return max(1, int(os.environ[name]))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count  # it knows a container's share
+
+    return cpu_count()
 
 
 @cache
@@ -133,7 +135,7 @@ def in_threads(fn: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     if len(items) == 1:
         return [fn(items[0])]
     if _current_job.get() is not None:
-        return [_after_checkpoint(fn, item) for item in items]
+        return [after_checkpoint(fn, item) for item in items]
     job = _Job(fn, items)
     with single_blas:
         helpers = [_pool().submit(copy_context().run, job.work) for _ in range(min(thread_count(), len(items)) - 1)]
@@ -148,9 +150,10 @@ def in_threads(fn: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     return job.results
 
 
-def _after_checkpoint(fn: Callable[[Item], Result], item: Item) -> Result:
+def after_checkpoint(fn: Callable[..., Result], *arguments: Any) -> Result:
+    """`fn(*arguments)`, unless the job has been interrupted."""
     checkpoint()
-    return fn(item)
+    return fn(*arguments)
 
 
 def tiles(rows: int, width: int, cells: int = TILE_CELLS, least: int = 64) -> list[slice]:

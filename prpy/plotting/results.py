@@ -144,6 +144,19 @@ def _draw_against(
     return ax
 
 
+def _series(values: Vector, xlabel: str, label: str | None) -> Curve:
+    """A plain vector against 1, 2, ...; one that rises to 1 is what `pcam(A, 0)` gives."""
+    shares = len(values) > 0 and np.isclose(values[-1], 1) and (np.diff(values) >= 0).all()
+    axes = (xlabel or "Components", "Share of the variance") if shares else (xlabel, "")
+    return Curve(
+        "feature",
+        (label or ("explained" if shares else "values"),),
+        np.arange(1, len(values) + 1, dtype=float),
+        values,
+        *axes,
+    )
+
+
 def _habits(args: tuple[Any, ...]) -> tuple[Any, ...]:
     """PRTools' `plote(E, 'noapperror')`, and `plote([])`, which is no list of results."""
     if len(args) == 2 and isinstance(args[1], str) and args[1] == "noapperror":
@@ -151,7 +164,7 @@ def _habits(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return () if len(args) == 1 and is_blank(args[0]) else args
 
 
-@sink(takes=(Tabular, Estimate, list, tuple), shorthand=_habits)
+@sink(takes=(Tabular, Estimate, list, tuple, np.ndarray), shorthand=_habits)
 def plote(
     result: Any,
     xvalues: Sequence[float] | None = None,
@@ -164,6 +177,7 @@ def plote(
     """Draw a learning, feature, ROC, reject or drift curve, or a list of them; or a comparison of errors, as bars.
 
     The band around a curve is one standard error. A second curve of the same kind joins the first.
+    It also draws a vector, such as the cumulative shares of `pcam(A, 0)`.
 
     Parameters
     ----------
@@ -184,7 +198,9 @@ def plote(
     array([0.067, 0.04 , 0.013])
     """
     result = Comparison(result.names, result.errors) if isinstance(result, Ranking) else result
-    items = list(result) if isinstance(result, list | tuple) else [result]
+    if isinstance(result, np.ndarray) and result.ndim == 1 and xvalues is None:
+        result = _series(result, xlabel, label)
+    items = list(result) if isinstance(result, list | tuple | np.ndarray) else [result]
     if items and all(isinstance(item, Curve) for item in items) and xvalues is None:
         return _draw_curves(items, apparent, log, ax)
     if items and all(isinstance(item, Real) for item in items) and xvalues is not None:

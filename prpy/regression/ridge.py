@@ -7,6 +7,7 @@ from prpy.linalg.distances import typical_row
 from prpy.linalg.jit import kernel
 from prpy.linalg.least_squares import WELL_CONDITIONED, solve_by_svd, solve_normal, solve_wide, triangle
 from prpy.linalg.products import STRIP, add_strip_products, empty_strip, gram
+from prpy.linalg.scatter import without_rounding
 from prpy.linalg.spectra import inverse_root
 from prpy.linalg.threads import PASS_CELLS, SWEEP_CELLS, Blocks, tiles
 
@@ -31,6 +32,8 @@ class CentredProblem:
             self.step = sums[-1, :-1] / m
             self.scatter = sums[:-1, :-1] - sums[-1, :-1, None] * self.step
         self.means = self.shift + self.step
+        if not self.wide:
+            self.scatter = without_rounding(self.scatter, np.full(1, float(m)), self.means[None])
 
     def _shifted(self, rows: slice) -> Matrix:
         X = self.X[rows]
@@ -74,7 +77,7 @@ class CentredProblem:
         X, T = Z[:, :k], Z[:, k:]
         if penalty:
             return (_wide_ridge(X, T, penalty, m) if self.wide else _ridge(X, T, penalty))[:, 0]
-        return (solve_wide(X, T) if self.wide else solve_by_svd(X, T, m))[0][:, 0]
+        return (solve_wide(X, T) if self.wide else solve_by_svd(X, T, m, self.means[:-1]))[0][:, 0]
 
 
 def _ridge(X: Matrix, T: Matrix, penalty: float) -> Matrix:

@@ -75,7 +75,8 @@ def _has_shortcut(U: Untrained, A: Dataset, folds: int, least: int) -> bool:
         return False
     (m, k), model = A.shape, U._traits["normal_model"]
     small = folds * model.cells(len(A.lablist), k) <= max(2 * m * k, _SMALL_MODELS)
-    return small and folds <= _MOST_FOLDS and A.classsizes.min() >= least and bool(A.prior.all())
+    usable = model.uses_priors or A.class_weights is None
+    return small and usable and folds <= _MOST_FOLDS and A.classsizes.min() >= least and bool(A.prior.all())
 
 
 def _problem(U: Any, train: Dataset, test: Dataset) -> _Problem:

@@ -10,9 +10,8 @@ from prpy.algebra.support.frozen import lazy
 from prpy.classifiers.gaussian.covariances import pooling_weights
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.scatter import residuals
-from prpy.linalg.spectra import inverse_root, pseudo_inverse_root
+from prpy.linalg.spectra import inverse_root, pseudo_inverse_root, sharp_directions
 from prpy.linalg.threads import PASS_CELLS, in_threads, tiles
-from prpy.messages import warn
 from prpy.selection.subsets import blocks_of, quadratic_forms
 
 SCATTER_CRITERIA = ("eucl-s", "eucl-m", "maha-s", "maha-m", "in-in")
@@ -59,8 +58,8 @@ class Scatter:
         """The value of a subset for which S may be singular."""
         [S] = self._blocks_of(len(subset))(subset[None])
         if (root := inverse_root(S)) is None:
-            warn(f"{self.who}: the covariance within the classes is singular, so its pseudo-inverse is used.")
-            root = pseudo_inverse_root(S)
+            sharp = sharp_directions(S, self.spread.means[:, subset], self.spread.counts)
+            root = np.hstack([sharp, pseudo_inverse_root(S)])
         return float(self.reduce(((root.T @ self.vectors[subset]) ** 2).sum(axis=0)))
 
     def _squares(self, subsets: Indices) -> Matrix:

@@ -72,7 +72,6 @@ def test_it_is_the_remedy_that_errors_name():
     [
         (lambda: A * misval(0), "feature 'y' is categorical"),
         (lambda: A * misval("f-remove"), "leaves none"),
-        (lambda: A[1] * misval("mean"), "feature 'x', which has no known value"),
         (lambda: A * misval("mean", "w"), "no feature named 'w'"),
         (lambda: misval("c-mean"), "'f-remove', 'mean'"),
         (lambda: misval(np.inf), "finite number"),

@@ -18,10 +18,10 @@ def test_pcam_equals_an_svd_wherever_the_data_lie(shape, offset):
     assert_allclose(W.weights, peer.components_.T, atol=1e-6)
 
 
-def test_wide_data_with_repeated_objects_still_give_orthonormal_axes():
+def test_wide_data_with_repeated_objects_give_orthonormal_axes_and_zeros_past_their_rank():
     X = np.random.default_rng(0).normal(size=(5, 30))
     W = np.vstack([X, X]) * pcam(20)
-    assert_allclose(W.weights.T @ W.weights, np.eye(9), atol=1e-12)
+    assert_allclose(W.weights.T @ W.weights, np.diag([1] * 4 + [0] * 5), atol=1e-12)
 
 
 def test_fisherm_finds_the_discriminant_directions():

@@ -41,12 +41,11 @@ def test_offsets_and_units_change_no_criterion_that_is_free_of_them(crit):
     assert feateval(A + 1e9, crit) == pytest.approx(feateval(A, crit), rel=1e-5)
 
 
-def test_a_singular_covariance_takes_the_pseudo_inverse_with_one_warning():
+@pytest.mark.filterwarnings("error")
+def test_redundant_features_change_no_criterion():
     A = sample(60, 3)
     redundant = concat([A, A[:, 0], np.full(60, 0.1)], axis=1)
-    with pytest.warns(PRWarning, match="pseudo-inverse") as caught:
-        history = (redundant * featselb("maha-s", 3)).history
-    assert len(caught) == 1
+    history = (redundant * featselb("maha-s", 3)).history
     assert_allclose(history, by_formula(A, "maha-s"))
 
 

@@ -49,6 +49,16 @@ class Arithmetic:
     def __neg__(self) -> "Dataset":
         return self._times(-1)
 
+    def __abs__(self) -> "Dataset":
+        return np.abs(self)  # type: ignore[call-overload]
+
+    def __array_wrap__(self: Any, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """`np.sqrt(A)` is a dataset, like `A ** 0.5`. Masks, reductions and matrix products stay arrays."""
+        if context and not context[0].signature and array.dtype.kind == "f" and array.shape == self.shape:
+            self.require_numbers(context[0].__name__, missing=True)
+            return self.with_data(array, self.features)
+        return array[()] if return_scalar else array
+
     if not TYPE_CHECKING:  # hidden, so that a type checker asks the mapping on the right what the product is
 
         def __mul__(self, other):

@@ -11,9 +11,11 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.deferred import Summary
 from prpy.algebra.datasets.features import Features, Trail
 from prpy.algebra.datasets.objects import Objects, encode
+from prpy.formats.display import data_frame
 from prpy.linalg.arrays import Labels, Matrix, Vector, float_copy, frozen, require_memory
 from prpy.linalg.moments import Moments
 from prpy.linalg.threads import in_threads, tiles
+from prpy.messages import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,12 +29,27 @@ _MOST_REAL_LABELS = 20  # more different fractions than this are targets
 
 def is_data(value: Any) -> bool:
     """Whether a first argument is the data, and not an option."""
-    return isinstance(value, Dataset | Moments) or getattr(value, "ndim", 0) == 2
+    return isinstance(value, Dataset | Moments) or getattr(value, "ndim", 0) == 2 or _is_other_table(value)
 
 
 def is_pandas(value: Any, kind: str = "DataFrame") -> bool:
     """Whether this is a DataFrame (or a Series), found without importing pandas."""
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind, ()))
+
+
+def _is_other_table(value: Any) -> bool:
+    return type(value).__module__.startswith(("polars", "pyarrow")) and hasattr(value, "columns")
+
+
+def as_pandas(value: Any) -> Any:
+    """A polars or Arrow table as a DataFrame; any other value as it is."""
+    if not _is_other_table(value):
+        return value
+    import narwhals
+
+    table = narwhals.from_native(value).lazy().collect()
+    columns = {name: table[name] for name in table.columns}
+    return data_frame({name: x.to_numpy() if x.dtype.is_numeric() else x.to_list() for name, x in columns.items()})
 
 
 def chunked_maker(value: Any) -> Callable[..., Dataset] | None:
@@ -56,14 +73,17 @@ def read_table(data: Any, copy: bool = True, vector_is_object: bool = False) -> 
     """A float64 matrix, what its columns are, and what else was learned about it on the way."""
     labels = image = None
     if type(data) is not np.ndarray:
+        if isinstance(data, list | tuple) and len(data) and isinstance(data[0], Dataset):
+            raise TypeError(
+                f"These are {counted(len(data), 'dataset')}, where one is needed. gendat gives a pair: write "
+                "a, _ = gendat(A, 0.5). To join datasets, use concat([A, B])."
+            )
+        data = as_pandas(data)
         if is_pandas(data, "Series") and vector_is_object:
             data = data.to_frame().T.infer_objects()
         if is_pandas(data):
-            labels = (
-                frozen(np.array(list(map(str, data.columns))))
-                if any(isinstance(n, str) for n in data.columns)
-                else None
-            )
+            named = data.columns.tolist() != list(range(data.shape[1]))
+            labels = frozen(np.array(list(map(str, data.columns)))) if named else None
             if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in data.dtypes):
                 return table_of_columns([_series_column(data.iloc[:, f]) for f in range(data.shape[1])], labels)
         data = _as_array(data)

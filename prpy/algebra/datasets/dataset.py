@@ -17,7 +17,14 @@ from prpy.algebra.support.options import Expressible
 from prpy.formats.display import Frame
 from prpy.linalg.arrays import LARGEST, Indices, Labels, Matrix, Vector, frozen, is_finite
 from prpy.linalg.moments import ClassMeans, Moments, Spread
-from prpy.linalg.scatter import PooledScatter, class_means, class_members, feature_scatters, scatter_matrices
+from prpy.linalg.scatter import (
+    PooledScatter,
+    class_means,
+    class_members,
+    feature_scatters,
+    scatter_matrices,
+    without_rounding,
+)
 from prpy.linalg.scores import row_winners
 from prpy.linalg.threads import PASS_CELLS, Blocks, tiles
 from prpy.messages import counted, listing
@@ -105,7 +112,7 @@ class Dataset(Frozen, Arithmetic, Expressible):
         if prior is None:
             return None
         expected = prior * self.objects.labelled
-        if prior.all() and (abs(expected - sizes) < 1 + prior).all():
+        if prior.all() and (abs(expected - sizes) < 1 + prior).all() and not self.objects._weighted:
             return None
         return expected / np.maximum(sizes, 1)
 
@@ -164,13 +171,15 @@ class Dataset(Frozen, Arithmetic, Expressible):
     def spread(self) -> Spread:
         """Per class the count, the mean and each feature's scatter."""
         nlab, fields = self._means
-        return Spread(*fields, frozen(feature_scatters(self.data, nlab, fields[-1])))  # type: ignore[call-arg]
+        scatters = feature_scatters(self.data, nlab, fields[-1])
+        return Spread(*fields, without_rounding(scatters, *fields[-2:]))  # type: ignore[call-arg]
 
     @lazy
     def moments(self) -> Moments:
         """Per class the count, the mean and the scatter matrix."""
         nlab, fields = self._means
-        return Moments(*fields, frozen(scatter_matrices(self.data, nlab, fields[-1])))  # type: ignore[call-arg]
+        scatters = scatter_matrices(self.data, nlab, fields[-1])
+        return Moments(*fields, without_rounding(scatters, *fields[-2:]))  # type: ignore[call-arg]
 
     def is_wide(self, objects: int | None = None) -> bool:
         """Whether its rows are at hand, and it has as many features as objects (default: all of its own) or more."""

@@ -6,7 +6,7 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.datasets.objects import places_in
 from prpy.linalg.arrays import Indices, Labels, Matrix
-from prpy.messages import counted, listing
+from prpy.messages import counted, listing, warn
 
 
 def matched(A: Dataset, wanted: Features, who: str, raw: bool = True, hint: str = "") -> Dataset:
@@ -27,17 +27,22 @@ def _with_same_columns(A: Dataset, wanted: Features, who: str, hint: str) -> Dat
             f"{who} was trained on {counted(wanted.size, 'feature')}, but this dataset has {given.size}. "
             + (hint or _column_hint(wanted))
         )
-    if given.labels is None or wanted.labels is None or given.labels.tolist() == wanted.labels.tolist():
+    if given.labels is wanted.labels or given.labels is None:
         return A
-    if not (given.named and wanted.named):
+    if (have := _names(given)) == (want := _names(wanted)):
         return A
-    columns = places_in(given.labels, wanted.labels)
-    if (columns < 0).any():
+    if set(have) == set(want) and len(set(want)) == wanted.size:
+        return A.columns(places_in(np.array(have), np.array(want)))
+    if given.named and wanted.named:
         raise ValueError(
-            f"{who} was trained on a feature named {listing(wanted.labels[columns < 0])}, but this dataset has "
-            f"{listing(given.labels)}. Rename the columns, or pass the bare matrix +A to match them by position."
+            f"{who} was trained on a feature named {listing(name for name in want if name not in have)}, but this "
+            f"dataset has {listing(have)}. Rename the columns, or pass the bare matrix +A to match them by position."
         )
-    return A.columns(columns)
+    return A
+
+
+def _names(features: Features) -> list[str]:
+    return list(map(str, range(features.size) if features.labels is None else features.labels.tolist()))
 
 
 def _column_hint(wanted: Features) -> str:
@@ -57,11 +62,22 @@ def recoded(X: Matrix, given: Features, wanted: Features) -> Matrix:
         if new is None:
             raise ValueError(f"In one dataset {wanted.title(f)} is numeric, but in the other it is categorical.")
         values, codes = np.unique(X[known, f], return_inverse=True)
-        places = (
-            _number_places(values, new, wanted.title(f)) if old is None else places_in(new, old)[values.astype(int)]
-        )
+        found = values if old is None else old[values.astype(int)]
+        places = _number_places(values, new, wanted.title(f)) if old is None else _places_by_text(new, found)
+        if (places < 0).any():
+            warn(f"The training set had no {listing(found[places < 0])} in {wanted.title(f)}, so it counts as missing.")
         X[known, f] = np.where(places < 0, np.nan, places)[codes]
     return X
+
+
+def _places_by_text(categories: Labels, values: Labels) -> Indices:
+    """A file may give as text what was trained on as numbers, or the other way round."""
+
+    def as_text(labels: Labels) -> Labels:
+        return np.array([f"{label:.15g}" if isinstance(label, float) else str(label) for label in labels.tolist()])
+
+    alike = (categories.dtype.kind == "U") == (values.dtype.kind == "U")
+    return places_in(categories, values) if alike else places_in(as_text(categories), as_text(values))
 
 
 def _number_places(values: Matrix, categories: Labels, title: str) -> Indices:
@@ -69,7 +85,7 @@ def _number_places(values: Matrix, categories: Labels, title: str) -> Indices:
     if categories.dtype.kind != "U":
         return places_in(categories, values)
     if any(category.lstrip("-").replace(".", "", 1).isdigit() for category in categories.tolist()):
-        return places_in(categories, np.array([f"{value:.15g}" for value in values]))
+        return _places_by_text(categories, values)
     if not np.isin(values, np.arange(len(categories))).all():
         raise ValueError(f"The categories of {title} are {listing(categories)}, but here it holds {listing(values)}.")
     return values.astype(np.intp)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from prpy.algebra.support.frozen import Frozen, lazy
+from prpy.algebra.support.options import as_dict
 from prpy.linalg.arrays import Indices, Labels, Vector, frozen
 from prpy.linalg.encoding import number_values
 from prpy.messages import counted, listing, quoted
@@ -21,6 +22,7 @@ class Objects(Frozen):
     prior: Vector | None
     targets: Vector | None
     token: bytes
+    _weighted = False  # the priors count even if the sizes follow them: this is a part of a problem where they do not
 
     def __init__(
         self, nlab: Indices, lablist: Labels, prior: Vector | None = None, targets: Vector | None = None
@@ -109,15 +111,21 @@ class CountedObjects(Objects):
         return vars(self)["_rows"]
 
 
+def in_order(values: Any, names: Labels, what: str, whose: str) -> Any:
+    """Values in the order of `names`, if they have names of their own, as a dict or a Series has; else as they are."""
+    if not isinstance(values := as_dict(values), dict):
+        return values
+    by_text = {str(name): value for name, value in values.items()}
+    if set(values) != set(names.tolist()) and set(by_text) != set(map(str, names.tolist())):
+        raise ValueError(f"The {what} are for {listing(values)}, but the {whose} are {listing(names)}.")
+    return [values[name] if name in values else by_text[str(name)] for name in names.tolist()]
+
+
 def checked_prior(prior: Any, lablist: Labels) -> Vector | None:
-    """Priors as a vector in the order of `lablist`, from a sequence or a dict by label."""
+    """Priors as a vector in the order of `lablist`, from a sequence, or a dict or a Series by label."""
     if prior is None:
         return None
-    if isinstance(prior, dict):
-        if set(prior) != set(lablist.tolist()):
-            raise ValueError(f"The priors are for {listing(prior)}, but the classes are {listing(lablist)}.")
-        prior = [prior[label] for label in lablist.tolist()]
-    values = np.array(prior, dtype=float).ravel()
+    values = np.array(in_order(prior, lablist, "priors", "classes"), dtype=float).ravel()
     if len(values) != len(lablist):
         raise ValueError(f"Give one prior for each of the {counted(len(lablist), 'class')}, not {len(values)}.")
     if not ((values >= 0).all() and abs(values.sum() - 1) < 1e-6):
@@ -137,9 +145,13 @@ def encode(values: Any) -> tuple[Indices, Labels]:
         seen: dict[Any, int] = {}
         numbers = np.array([seen.setdefault(value, len(seen)) for value in values], np.intp)
         distinct = [value.item() if isinstance(value, np.generic) else value for value in seen]
-    known = _sorted_labels({value for value in distinct if value is not None and value == value and value != ""})
+    known = _sorted_labels({value for value in distinct if not _is_missing(value)})
     place = {value: j for j, value in enumerate(known)}
     return np.array([place.get(value, -1) for value in distinct], np.intp)[numbers], np.array(known or NO_LABELS)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (value == value) is not True or value == ""  # pandas' NA equals nothing, itself included
 
 
 def _sorted_labels(values: set[Any]) -> list[Any]:

@@ -39,6 +39,7 @@ Several = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
 Fraction = Annotated[float, Rule("a number above 0 and at most 1", lambda x: 0 < x <= 1)]
 Finite = Annotated[float, Rule("a finite number", np.isfinite)]
 Numbers = Annotated[Any, Rule("an array of finite numbers", lambda x: np.isfinite(np.asarray(x, dtype=float)).all())]
+NamedNumbers = Numbers | Annotated[dict, Rule("a dict or a pandas table of them by name", lambda x: type(x) is dict)]
 
 Parameters = dict[str, inspect.Parameter]
 Arguments = ParamSpec("Arguments")
@@ -107,15 +108,25 @@ def checked(routine: str, parameter: inspect.Parameter, value: Any) -> Any:
     return result
 
 
+def as_dict(value: Any) -> Any:
+    """A pandas Series as a dict by its index, and a DataFrame as one of its rows. Only 0, 1, 2, ... are positions."""
+    axes = getattr(value, "axes", None) if hasattr(value, "to_dict") else None
+    if not axes or all(axis.tolist() == list(range(len(axis))) for axis in axes):
+        return value
+    return value.to_dict() if len(axes) == 1 else value.to_dict("index")
+
+
 def _immutable(value: Any) -> Any:
     if isinstance(value, list | range) or type(value) is tuple:
         return tuple(map(_immutable, value))
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(named := as_dict(value), dict):
+        return {key: _immutable(item) for key, item in named.items()}
     if isinstance(value, np.ndarray) or hasattr(value, "to_numpy"):
         array = np.array(value)
         return frozen(array) if array.ndim else array.item()
-    return {key: _immutable(item) for key, item in value.items()} if type(value) is dict else value
+    return value
 
 
 def _conformed(annotation: Any, value: Any) -> Any:

@@ -152,7 +152,7 @@ def shared_variances(A: Dataset) -> Matrix | None:
 def one_variance(A: Dataset) -> Matrix | None:
     """Deviances under `nmc`'s one variance. It has 1 / c where the others have the priors."""
     S, (c, k) = A.spread, A.spread.means.shape
-    if not S.scatters.any():
+    if not S.scatters.any() or A.class_weights is not None:
         return None
     n, own = S.counts[A.nlab], (np.arange(len(A)), A.nlab)
     distances, scatters = squared_distances(A.data, S.means), S.scatters.sum(axis=1)

@@ -17,7 +17,6 @@ from prpy.classifiers.gaussian.normal import Gaussians, NormalModel, check_regul
 from prpy.classifiers.multiclass import one_against_rest
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.mahalanobis import diagonal_whitener
-from prpy.messages import warn
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,11 @@ class TwoMeans(Linear):
     """The linear classifier between two means."""
 
     means: Matrix
+
+
+def _log_odds(priors: Vector) -> float:
+    first, second = np.log(np.maximum(priors, np.finfo(float).tiny))
+    return float(first - second)
 
 
 def _between_means(A: Dataset, means: Matrix, variances: Vector | float, log_odds: float) -> TwoMeans:
@@ -44,7 +48,8 @@ def _left_out(closed_form: ClosedForm, A: Dataset) -> Dataset | None:
     normal_model=NormalModel(lambda A: np.full((1, A.shape[1]), A.spread.covariances.mean()), lambda c, k: k, False),
 )
 def nmc(A: Dataset) -> Trained:
-    """Nearest mean classifier. It ignores priors, and the features' units matter.
+    """Nearest mean classifier. The features' units matter. Priors count only if they are stored, and differ from
+    the class frequencies.
 
     Two classes get sigmoid confidences; more get the densities of equal spherical normals.
 
@@ -55,11 +60,11 @@ def nmc(A: Dataset) -> Trained:
     """
     S = A.spread
     c, k = S.means.shape
-    if c == 2:
-        return _between_means(A, S.means, 1.0, 0.0)
-    variances = S.covariances[S.freedom > 0]
+    variances, given = S.covariances[S.freedom > 0], A.class_weights is not None
     variance = typical_variance(variances) if len(variances) else 1.0
-    return Gaussians(S.means, np.full(c, 1 / c), (diagonal_whitener(np.full(k, variance)),))
+    if c == 2:
+        return _between_means(A, S.means, *((variance, _log_odds(S.priors)) if given else (1.0, 0.0)))
+    return Gaussians(S.means, S.priors if given else np.full(c, 1 / c), (diagonal_whitener(np.full(k, variance)),))
 
 
 @trainable(role="classifier", leave_one_out=partial(_left_out, shared_variances))
@@ -75,13 +80,9 @@ def nmsc(A: Dataset) -> Trained:
     True
     """
     S = A.spread
-    if not (varies := S.scatters.any(axis=0)).all():
-        feature = A.features.title(int(varies.argmin()))
-        warn(f"nmsc: {feature} is constant within the classes, so it has no scale of its own.")
     variances, priors = pooled_variances(S), S.priors
     if len(priors) == 2:
-        first, second = np.log(np.maximum(priors, np.finfo(float).tiny))
-        return _between_means(A, S.means, variances, first - second)
+        return _between_means(A, S.means, variances, _log_odds(priors))
     return Gaussians(S.means, priors, (diagonal_whitener(variances),))
 
 
@@ -98,14 +99,15 @@ class LogRatio(Trained):
 
 def _quadratic(regulariser: Regulariser, A: Dataset) -> Trained:
     G = class_gaussians(A, regulariser, "quadrc")
-    return squashed(LogRatio(Gaussians(G.means, np.ones(2), G.whiteners)), A)
+    priors = np.ones(2) if A.class_weights is None else np.maximum(G.priors, np.finfo(float).tiny)
+    return squashed(LogRatio(Gaussians(G.means, priors, G.whiteners)), A)
 
 
 @trainable(role="classifier", check=check_regularisation)
 def quadrc(A: Dataset, r: Share = 0, s: Share = 0) -> Trained:
-    """Quadratic discriminant with sigmoid confidences: the log-ratio of two normal densities, without their priors.
+    """Quadratic discriminant with sigmoid confidences: the log-ratio of two normal densities.
 
-    More classes go one against the rest. `r` and `s` are those of `ldc`.
+    Priors count as in `nmc`. More classes go one against the rest. `r` and `s` are those of `ldc`.
 
     Examples
     --------

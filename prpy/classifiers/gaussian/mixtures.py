@@ -1,7 +1,8 @@
 """Densities that are sums of normal densities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,10 +14,10 @@ from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count, Share
 from prpy.algebra.support.seeds import SEEDS, Seed, generator
-from prpy.classifiers.gaussian.covariances import Regulariser, pooled_variances, unused_directions
-from prpy.classifiers.gaussian.em import Components, expectation_maximisation
-from prpy.classifiers.gaussian.normal import Dimension, Gaussians, check_regularisation, class_gaussians
-from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen, require_memory
+from prpy.classifiers.gaussian.covariances import Regulariser, Shrinkage, pooled_variances, unused_directions
+from prpy.classifiers.gaussian.em import Components, Estimator, expectation_maximisation
+from prpy.classifiers.gaussian.normal import Dimension, Gaussians, check_regularisation, class_gaussians, own_whiteners
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows, frozen, require_memory
 from prpy.linalg.kmeans import k_means
 from prpy.linalg.mahalanobis import Whitener
 from prpy.linalg.products import gram
@@ -90,31 +91,44 @@ def _typical_covariance(offsets: Matrix, variances: Vector) -> Matrix:
     return typical
 
 
-def _fitted(
-    X: Matrix, n: int, regulariser: Regulariser, variances: Vector, filler: Matrix | float, seed: int
-) -> tuple[Components, bool]:
-    """One class's mixture, and whether it converged."""
+def _fitted(X: Matrix, n: int, estimator: Callable[[Matrix], Estimator], seed: int) -> tuple[Components, bool]:
+    """One class's mixture, and whether it converged. `estimator` gets the offsets from the first centres."""
     clusters, centres, _ = k_means(X, n, starts=2, max_iter=20, rng=generator(seed))
-    typical = _typical_covariance(X - centres[clusters], variances)
+    return expectation_maximisation(X, clusters, centres, estimator(X - centres[clusters]))
+
+
+def _like_its_class(
+    regulariser: Regulariser, variances: Vector, varies: Mask, filler: Matrix | float, offsets: Matrix
+) -> Estimator:
+    typical = _typical_covariance(offsets, variances)
     scales = typical.diagonal()
-    floor = np.diag(np.where((X[0] != X).any(axis=0), _FLOOR * scales, scales)) + filler
+    floor = np.diag(np.where(varies, _FLOOR * scales, scales)) + filler
 
     def estimate(scatter: Matrix, count: float) -> Whitener:
         """Typical objects keep a component from collapsing onto too few objects, or onto one value of a feature."""
         added = max(2 * len(scales) - count, 0)
         collapsed = scatter.diagonal() <= _FLOOR * count * scales
         scatter = scatter + added * typical + np.diag(max(1 - added, 0) * collapsed * scales)
-        return regulariser.fit(scatter / (count + added) + floor).whitener
+        return regulariser.fit_surely(scatter / (count + added) + floor)
 
-    return expectation_maximisation(X, clusters, centres, estimate)
+    return estimate
 
 
-def _stand_ins(A: Dataset, regulariser: Regulariser) -> tuple[Matrix, Matrix | float]:
-    """Each class's variances, which where they are 0 borrow as in `udc`; and a covariance for unused directions."""
-    S, M = A.spread, A.pooled
-    borrowed = pooled_variances(S) / S.counts[:, None] * (S.total() > 0)
-    redundant = inverse_root(regulariser.regularised(M.total())) is None
-    return np.where(S.scatters > 0, S.covariances, borrowed), unused_directions(M) if redundant else 0.0
+def _like_all_classes(regulariser: Regulariser, pooled: Matrix, _: Matrix) -> Estimator:
+    """Where a class's own covariance is singular, components shrink as the classes of `qdc` do."""
+    k = len(pooled)
+    return lambda scatter, count: regulariser.fit_surely((scatter + k * pooled) / (count + k))
+
+
+def _estimators(A: Dataset, regulariser: Regulariser) -> list[Callable[[Matrix], Estimator]]:
+    """For each class, what keeps its components' covariances invertible."""
+    (_, usable, whiteners), S, M = own_whiteners(A, regulariser), A.spread, A.pooled
+    if any(use and whitener is None for use, whitener in zip(usable, whiteners, strict=True)):
+        return [partial(_like_all_classes, regulariser, Shrinkage(A, M, usable).covariance())] * len(usable)
+    borrowed = pooled_variances(S) / S.counts[:, None] * (S.total() > 0)  # as in `udc`
+    filler = unused_directions(M) if inverse_root(regulariser.regularised(M.total())) is None else 0.0
+    variances = np.where(S.scatters > 0, S.covariances, borrowed)
+    return [partial(_like_its_class, regulariser, *own, filler) for own in zip(variances, S.scatters > 0, strict=True)]
 
 
 def class_mixtures(
@@ -142,10 +156,10 @@ def _fitted_classes(
     m, k = A.shape
     require_memory(8 * sum(counts.values()) * k * k, f"{who} on {k:,} features", "Reduce the features with pcam.")
     rows, seeds = A.class_rows(), generator(seed).integers(SEEDS, size=max(counts) + 1).tolist()
-    variances, filler = _stand_ins(A, regulariser)
+    estimators = _estimators(A, regulariser)
 
     def fit(j: int) -> tuple[Components, bool]:
-        return _fitted(A.data.take(rows[j], axis=0), counts[j], regulariser, variances[j], filler, seeds[j])
+        return _fitted(A.data.take(rows[j], axis=0), counts[j], estimators[j], seeds[j])
 
     side_by_side = m * k > _THREADED_CELLS * len(rows) and max(map(len, rows)) < _DOMINANT * m
     mixtures, converged = zip(*(in_threads(fit, list(counts)) if side_by_side else map(fit, counts)), strict=True)
@@ -162,7 +176,8 @@ def mogc(
 
     They are fitted by EM from a k-means start. With n = 1 it is `qdc`. So that it cannot collapse, a component with
     fewer than twice as many objects as features makes up that number with objects of the class's typical covariance;
-    and a feature that is constant in a component gets the scatter of one such object.
+    and a feature that is constant in a component gets the scatter of one such object. If a class's own covariance is
+    singular, all components shrink as in `qdc`.
     `W.components` has their `means`, `covs` and `priors`, class after class, and `W.n` counts them.
 
     Parameters

@@ -1,10 +1,10 @@
 """Classifiers that model each class by a normal density. Their outputs are the prior times that density."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,14 +12,16 @@ from prpy.algebra.affine import Affine
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.requirements import whose
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Rule, Share
 from prpy.classifiers.gaussian import leave_one_out as closed
 from prpy.classifiers.gaussian.covariances import (
-    Fitted,
     Regulariser,
+    Shrinkage,
+    is_too_wide,
     pooled_variances,
     pooling_weights,
     typical_variance,
@@ -32,10 +34,9 @@ from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen
 from prpy.linalg.mahalanobis import DiagonalWhitener, Mahalanobis, Whitener, diagonal_whitener, linear_part
 from prpy.linalg.moments import ClassMeans, Spread
 from prpy.linalg.scatter import residuals
-from prpy.messages import listing, warn
+from prpy.messages import warn
 
-_NARROW = 128  # features, up to which a whole covariance is cheap however few the objects
-_REDUNDANT = "some features are constant or follow from others (a singular covariance), so they are ignored."
+_FEW_OBJECTS = 10  # a larger class is singular through its features, as with categories, which is no news
 
 Dimension = Annotated[float, Rule("a count, or a share between 0 and 1", lambda n: n > 0 and (n < 1 or not n % 1 > 0))]
 
@@ -64,13 +65,14 @@ class Gaussians(Trained):
             return frozen(np.log(self.priors) - (log_dets + self.means.shape[1] * math.log(2 * math.pi)) / 2)
 
     @lazy
-    def _linear(self) -> Affine | None:
+    def _decides(self) -> bool:
+        return len(self.whiteners) == 1 and not isinstance(self.whiteners[0], DiagonalWhitener)
+
+    @lazy
+    def _linear(self) -> Affine:
         """Under one covariance, the scores but for a term that is the same in all columns."""
-        whitener, *others = self.whiteners
-        if others or isinstance(whitener, DiagonalWhitener):
-            return None
-        centre, slopes, intercepts = linear_part(self.means, whitener, -0.5, self._peaks)
-        return Affine(centre, whitener.transposed(slopes).T, intercepts)
+        centre, slopes, intercepts = linear_part(self.means, self.whiteners[0], -0.5, self._peaks)
+        return Affine(centre, self.whiteners[0].transposed(slopes).T, intercepts)
 
     @lazy
     def _log_densities(self) -> Mahalanobis:
@@ -80,7 +82,7 @@ class Gaussians(Trained):
         return self._log_densities(X)
 
     def decide(self, A: Dataset) -> Indices | None:
-        return None if self._linear is None else A.with_data(A._projected(self._linear)).winners()
+        return A.with_data(A._projected(self._linear)).winners() if self._decides else None
 
 
 class NormalModel(NamedTuple):
@@ -97,80 +99,66 @@ def check_regularisation(r: float, s: float, **_: Any) -> None:
         raise ValueError(f"The regularisers r and s may add up to 1 at most, but they are {r} and {s}.")
 
 
-def _pooled_fit(A: Dataset, M: ClassMeans, usable: Mask, regulariser: Regulariser) -> Fitted:
-    """The prior-weighted mean covariance of the usable classes."""
-    weights = pooling_weights(M, usable)
-    if A.is_wide(max(len(A), _NARROW) + 1):
+def _pooled_whitener(A: Dataset, M: ClassMeans, usable: Mask, regulariser: Regulariser) -> Whitener:
+    """The whitener of the prior-weighted mean covariance of the usable classes."""
+    weights, whitener = pooling_weights(M, usable), None
+    if not is_too_wide(A, len(A)):
+        if (covariance := M.within(weights)).any():
+            whitener = regulariser.fit(covariance, lambda: unused_directions(M))
+    elif any(regulariser):
         R = residuals(A.data, A.class_numbers(), M.means, np.sqrt(weights), np.arange(len(A)))
-        if R.any():
-            return regulariser.fit_wide(R)
-    elif (covariance := M.within(weights)).any():
-        return regulariser.fit(covariance, lambda: unused_directions(M))
-    variance = typical_variance(M.means.var(axis=0))  # no class has any spread: what is left is the nearest mean
-    return Fitted(diagonal_whitener(np.full(A.shape[1], variance)), singular=True)
+        whitener = regulariser.fit_wide(R) if R.any() else None
+    if whitener is None and not A.spread.within(weights).any():  # no class has any spread: the nearest mean is left
+        return diagonal_whitener(np.full(A.shape[1], typical_variance(M.means.var(axis=0))))
+    return whitener or Shrinkage(A, M, usable).whitener(regulariser)
 
 
-def _classes(M: ClassMeans, chosen: Any) -> str:
-    labels = M.lablist[chosen] if len(M.lablist) else []
-    return f"class{'es' * (len(labels) > 1)} {listing(labels)}" if len(labels) else "the data"
-
-
-def _warn_of_no_spread(who: str, M: ClassMeans, usable: Mask) -> None:
-    if len(set(usable.tolist())) == 2:
-        warn(f"{who}: there is no spread in {_classes(M, ~usable)}, so the other classes' covariance stands in.")
-
-
-def _warn_of_repairs(who: str, A: Dataset, fits: Sequence[Fitted], whose: str, objects: float) -> None:
-    if any(fit.singular for fit in fits):
-        k = A.shape[1]
-        cause = (
-            f"{objects:.0f} objects are too few for {k} features"
-            if objects <= k
-            else "some features do not vary freely"
-        )
-        remedy = f"Regularise it, as in {who}(s=0.1), or reduce the features with pcam"
-        warn(f"{who}: the covariance of {whose} is singular ({cause}), so the result may be poor. {remedy}.")
-    elif any(fit.redundant for fit in fits):
-        warn(f"{who}: {_REDUNDANT}")
-
-
-def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians:
-    """A normal density for each class, with its own covariance."""
-    wide = A.is_wide(max(max(A.classsizes, default=len(A)), _NARROW) + 1)
+def own_whiteners(A: Dataset, regulariser: Regulariser) -> tuple[Spread, Mask, list[Whitener | None]]:
+    """A's summary, the classes that have any spread, and each one's whitener: None if there is none."""
+    wide = is_too_wide(A, max(A.classsizes, default=len(A)))
     M = A.spread if wide else A.moments
     usable = (M.freedom > 0) & M.scatters.reshape(len(M.counts), -1).any(axis=1)
     if wide:
         roots = ((X - mean) / np.sqrt(max(n, 1)) for X, mean, n in zip(A.classes(), M.means, M.freedom, strict=True))
-        own = [regulariser.fit_wide(R) for R, use in zip(roots, usable, strict=True) if use]
-    else:
-        filler = cache(lambda: unused_directions(M))
-        own = [regulariser.fit(G, filler) for G, use in zip(M.covariances, usable, strict=True) if use]
-    stand_in = None if usable.all() else _pooled_fit(A, A.pooled, usable, regulariser)
-    fits: list[Any] = [own.pop(0) if use else stand_in for use in usable]
-    singular = [fit.singular for fit in fits]
-    _warn_of_no_spread(who, M, usable)
-    _warn_of_repairs(who, A, fits, _classes(M, singular), M.counts[singular].min(initial=np.inf))
-    return Gaussians(M.means, M.priors, tuple(fit.whitener for fit in fits))
+        return M, usable, [regulariser.fit_wide(R) if use else None for R, use in zip(roots, usable, strict=True)]
+    filler = cache(lambda: unused_directions(M))
+    return (
+        M,
+        usable,
+        [regulariser.fit(G, filler) if use else None for G, use in zip(M.covariances, usable, strict=True)],
+    )
 
 
-def _left_out(closed_form: closed.ClosedForm, who: str, A: Dataset, r: float = 0, s: float = 0, dim: Any = None) -> Any:
+def class_gaussians(A: Dataset, regulariser: Regulariser, who: str) -> Gaussians:
+    """A normal density for each class, with its own covariance. If one is singular, all shrink to the pooled one."""
+    M, usable, whiteners = own_whiteners(A, regulariser)
+    lacking = [j for j, whitener in enumerate(whiteners) if whitener is None]
+    if small := [j for j in lacking if M.counts[j] < _FEW_OBJECTS]:
+        warn(f"{who}: the covariance of {whose(A, small)} is singular, so it borrows from the others. Add objects.")
+    if usable[lacking].any():
+        shrinkage = Shrinkage(A, A.pooled, usable)
+        whiteners = [shrinkage.whitener(regulariser, j if use else None) for j, use in enumerate(usable)]
+    elif lacking:
+        stand_in = _pooled_whitener(A, A.pooled, usable, regulariser)
+        whiteners = [whitener or stand_in for whitener in whiteners]
+    return Gaussians(M.means, M.priors, cast(tuple[Whitener, ...], tuple(whiteners)))
+
+
+def _left_out(closed_form: closed.ClosedForm, A: Dataset, r: float = 0, s: float = 0, dim: Any = None) -> Any:
     """The leave-one-out outputs of a classifier that ignores constant features. Regularising has no closed form."""
-    D = None if r or s or dim else closed.densities(A, partial(closed.of_varying_features, closed_form))
-    if D is not None and not A.spread.total().all():
-        warn(f"{who}: {_REDUNDANT}")
-    return D
+    return None if r or s or dim else closed.densities(A, partial(closed.of_varying_features, closed_form))
 
 
 @trainable(
     role="classifier",
     check=check_regularisation,
-    leave_one_out=partial(_left_out, closed.pooled_covariance, "ldc"),
+    leave_one_out=partial(_left_out, closed.pooled_covariance),
     normal_model=NormalModel(lambda A: (M := A.pooled).within(M.priors / M.freedom)[None], lambda c, k: k * k),
 )
 def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Linear discriminant: normal densities that share one covariance G, the prior-weighted mean of the classes' own.
 
-    If G is singular, its weakest directions are modelled as noise, with a warning.
+    Constant, repeated and summed features are ignored. If G is singular even so, it shrinks towards its diagonal.
 
     Parameters
     ----------
@@ -186,23 +174,20 @@ def ldc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) ->
     0.02
     """
     M = A.pooled
-    usable = M.freedom > 0
-    fit = _pooled_fit(A, M, usable, Regulariser(r, s, dim, spare=len(usable)))
-    _warn_of_no_spread("ldc", M, usable)
-    _warn_of_repairs("ldc", A, [fit], "the classes", len(A))
-    return Gaussians(M.means, M.priors, (fit.whitener,))
+    return Gaussians(M.means, M.priors, (_pooled_whitener(A, M, M.freedom > 0, Regulariser(r, s, dim)),))
 
 
 @trainable(
     role="classifier",
     check=check_regularisation,
-    leave_one_out=partial(_left_out, closed.own_covariances, "qdc"),
+    leave_one_out=partial(_left_out, closed.own_covariances),
     normal_model=NormalModel(lambda A: A.moments.covariances, lambda c, k: c * k * k),
 )
 def qdc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) -> Gaussians:
     """Quadratic discriminant: a normal density for each class, with its own covariance.
 
-    A class needs more objects than there are features; if not, regularise. `r`, `s` and `dim` are those of `ldc`.
+    If a class's covariance is singular, each moves by k / (k + n - 1) to that of `ldc`, for n objects of k features;
+    further if the average class has under k objects. `r`, `s` and `dim` are those of `ldc`.
 
     Examples
     --------
@@ -212,28 +197,15 @@ def qdc(A: Dataset, r: Share = 0, s: Share = 0, dim: Dimension | None = None) ->
     return class_gaussians(A, Regulariser(r, s, dim), "qdc")
 
 
-def _warn_of_borrowing(A: Dataset, S: Spread) -> None:
-    if not S.scatters.all():
-        j, f = np.argwhere(S.scatters == 0)[0]
-        warn(f"udc: {A.features.title(f)} is constant in {_classes(S, [j])}, so it borrows variance from the others.")
-
-
-def _udc_left_out(A: Dataset) -> Dataset | None:
-    D = closed.densities(A, partial(closed.of_varying_features, closed.own_variances))
-    if D is not None:
-        _warn_of_borrowing(A, A.spread)
-    return D
-
-
 @trainable(
     role="classifier",
-    leave_one_out=_udc_left_out,
+    leave_one_out=partial(_left_out, closed.own_variances),
     normal_model=NormalModel(lambda A: A.spread.covariances, lambda c, k: c * k),
 )
 def udc(A: Dataset) -> Gaussians:
     """Gaussian naive Bayes: a normal density for each class, with uncorrelated features.
 
-    Where a feature is constant within a class of n objects, it gets 1/n of its pooled variance, with a warning.
+    Where a feature is constant within a class of n objects, it gets 1/n of its pooled variance.
 
     Examples
     --------
@@ -244,7 +216,6 @@ def udc(A: Dataset) -> Gaussians:
     S = A.spread
     variances = S.covariances
     if not variances.all():
-        _warn_of_borrowing(A, S)
         pooled, varies = pooled_variances(S), variances.any(axis=0)
         divisors = np.where(variances.any(axis=1, keepdims=True) & varies, S.counts[:, None], 1)
         variances = np.where(variances > 0, variances, pooled / divisors)

@@ -27,7 +27,7 @@ def fisherc(A: Dataset) -> Linear:
     Each class's confidence is a fitted sigmoid of its discriminant, so with more than two classes a row does not sum
     to 1. The sigmoids share one steepness if there are over 12 classes, or under 5 objects per feature. With fewer
     objects than features it takes the minimum-norm solution. Like any least-squares classifier it can mask a class
-    that lies between others: on `iris()` it has error 0.12 where `ldc` has 0.02.
+    that lies between others: on `iris()` it has error 0.12 where `ldc` has 0.02. Stored priors weigh the objects.
 
     Examples
     --------
@@ -37,8 +37,10 @@ def fisherc(A: Dataset) -> Linear:
     """
     M, c = A.pooled, len(A.lablist)
     targets = _targets(c)
-    centre, offset = M.centre(M.counts), M.counts @ targets / len(A)
-    weights, rank = _least_squares(A, M, centre, targets - offset)
+    given = A.class_weights if len(A) > A.shape[1] else None  # a fit through every object has nothing to weigh
+    worth = np.ones(c) if given is None else given
+    centre, offset = M.centre(worth * M.counts), worth * M.counts @ targets / len(A)
+    weights, rank = _least_squares(A, M, centre, targets - offset, worth)
     # Scales of their own would decide the label by themselves where the fit nearly interpolates, which makes them
     # differ wildly, and where classes are many, which puts every discriminant far below zero.
     return sigmoid_scaled(Affine(centre, weights, offset), A, shared=len(A) < _FEW_OBJECTS * rank or c > _MANY_CLASSES)
@@ -50,20 +52,21 @@ def _targets(c: int) -> Matrix:
     return frozen((c * np.eye(c) - (c - 1))[:, : 1 if c == 2 else c])
 
 
-def _least_squares(A: Dataset, M: ClassMeans, centre: Vector, targets: Matrix) -> Solution:
+def _least_squares(A: Dataset, M: ClassMeans, centre: Vector, targets: Matrix, worth: Vector) -> Solution:
     m, k = A.shape
     if m <= k:
         return solve_wide(centred(A.data, centre), targets[A.nlab])
-    solution = solve_normal(M.total(), ((M.means - centre).T * M.counts) @ targets)
+    counts = worth * M.counts
+    solution = solve_normal(M.within(worth) + M.between(counts), ((M.means - centre).T * counts) @ targets)
     if solution is not None:
         return solution
-    R = triangle(np.vstack(A.blocks().collect(partial(_block_triangle, centre, targets))))
-    return solve_by_svd(R[:, :k], R[:, k:], m)
+    R = triangle(np.vstack(A.blocks().collect(partial(_block_triangle, centre, targets, worth))))
+    return solve_by_svd(R[:, :k], R[:, k:], m, centre)
 
 
-def _block_triangle(centre: Vector, targets: Matrix, block: tuple[Matrix, Indices]) -> Matrix:
+def _block_triangle(centre: Vector, targets: Matrix, worth: Vector, block: tuple[Matrix, Indices]) -> Matrix:
     X, nlab = block
-    return triangle(np.hstack([centred(X, centre), targets[nlab]]))
+    return triangle(np.hstack([centred(X, centre), targets[nlab]]) * np.sqrt(worth)[nlab, None])
 
 
 @trainable(role="classifier")

@@ -60,7 +60,8 @@ def thresholdc(A: Dataset, t: Finite = 0.5) -> Threshold:
     """Two classes from one feature: the second label where it is at least t, else the first.
 
     After a regressor, as in `linearr * thresholdc`, the two labels count as 0 and 1 whatever their values, so the
-    default is half-way. Such a classifier is dragged along by far objects that are plainly right, which `loglc`
+    default is half-way, or where stored priors put it.
+    Such a classifier is dragged along by far objects that are plainly right, which `loglc`
     ignores. Confidences are a fitted sigmoid of the distance to the threshold.
 
     Examples
@@ -77,5 +78,7 @@ def thresholdc(A: Dataset, t: Finite = 0.5) -> Threshold:
         )
     learned_labels = A.features.role == "regressor" and A.targets is None and A.lablist.dtype.kind in "iuf"
     zero, one = A.lablist.astype(float) if learned_labels else (0.0, 1.0)  # a regressor takes numbers as they are
+    if A.features.role == "regressor" and 0 < t < 1 and (worth := A.class_weights) is not None:
+        t = t * worth[0] / (t * worth[0] + (1 - t) * worth[1])  # the prediction is a chance, under the frequencies
     W = sigmoid_scaled(Affine(np.array([zero + t * (one - zero)]), np.array([[1 / (zero - one)]]), np.zeros(1)), A)
     return Threshold(W.centre, W.weights, W.offset)

@@ -52,6 +52,16 @@ class Applier:
         return self._next[first].outputs(rest)
 
 
+def _for_same_objects(D: Dataset, B: Dataset) -> Dataset:
+    """D, if it has a row for each object of B, in their order."""
+    if D.objects.token == B.objects.token or (np.array_equal(D.nlab, B.nlab) and np.array_equal(D.targets, B.targets)):  # type: ignore[arg-type]
+        return D
+    raise ValueError(
+        f"it gives other objects than it was given ({len(D):,} for {len(B):,}), so it cannot be scored. A stage must "
+        "keep its objects, in their order; add or drop objects before the experiment."
+    )
+
+
 def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int, place: str) -> list[Any]:
     """For each candidate, trained on A, its outputs on each of the test sets.
 
@@ -63,7 +73,8 @@ def train_and_apply(task: Task, A: Dataset, tests: Sequence[Dataset], seed: int,
         try:
             with drawing_from(seed):
                 W = trainer.fit(U)
-                outputs.append([applier.outputs((W,) if W.origin else W.stages) for applier in appliers])
+                stages = (W,) if W.origin else W.stages
+                outputs.append([_for_same_objects(applier.outputs(stages), applier.data) for applier in appliers])
         except Exception as error:
             checkpoint()
             if not task.lenient:
@@ -179,14 +190,14 @@ def _closed_form(trials: Trials, U: Mapping[Any], partition: Partition) -> Datas
         return None
     try:
         for stage in stages[: learners[0]]:
-            A = stage._pipe(A)
+            A = _for_same_objects(stage._pipe(A), A)
         used = training_set(A, learner.name, learner._traits.get("role"), learner._raw)
         D = learner._traits["leave_one_out"](used, **learner.options)
         if D is None:
             return None
         D = _completed(trials, D, learner, partition.of(A))._with(trail=A.trail.after(learner.name))
         for stage in stages[learners[0] + 1 :]:
-            D = stage._pipe(D)
+            D = _for_same_objects(stage._pipe(D), D)
     except ValueError:
         return None  # the folds will meet it too, and say where
     return D.with_objects(partition.objects)

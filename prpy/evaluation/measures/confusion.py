@@ -9,6 +9,7 @@ import numpy as np
 from prpy.algebra.datasets.convert import is_data, is_pandas, plain_values
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import encode, places_in
+from prpy.algebra.datasets.requirements import refuse_numbers_as_classes
 from prpy.algebra.mapping import is_mapping
 from prpy.algebra.routines import sink
 from prpy.algebra.support.frozen import Copyable, read_only
@@ -160,6 +161,7 @@ def _of_labels(true: Labels, estimated: Labels) -> Confusion:
     (rows, classes), (columns, decisions) = encode(true), encode(estimated)
     if len(classes) == 0:
         raise ValueError("confmat needs the true labels, but there are no objects that have one.")
+    refuse_numbers_as_classes(classes, len(true), "confmat")
     counts = np.zeros((len(classes) + 1, len(decisions) + 1), np.intp)
     np.add.at(counts, (rows, columns), 1)
     return _aligned(classes, decisions, counts[:-1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import places_in
+from prpy.algebra.datasets.requirements import refuse_numbers_as_classes
 from prpy.algebra.decisions import classc
 from prpy.linalg.arrays import Indices, Labels, Mask, Matrix, Vector
 from prpy.linalg.scores import log_sums
@@ -31,6 +32,7 @@ def column_classes(D: Dataset, who: str) -> Indices:
     if classes.max() >= 0:
         return classes
     if labels is None or D.features.role != "classifier":
+        refuse_numbers_as_classes(D.lablist, len(D), who)
         raise ValueError(
             f"{who} needs a classifier's output, but these are features. Write B * (A * classifier) * {who}."
         )

@@ -10,10 +10,11 @@ from prpy.algebra.datasets.convert import as_dataset
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import class_columns
 from prpy.algebra.datasets.links import Link
+from prpy.algebra.datasets.objects import in_order
 from prpy.algebra.decisions import classc
 from prpy.algebra.mapping import Trained, as_mapping
 from prpy.algebra.routines import fixed
-from prpy.algebra.support.options import Numbers, Share, checks_options
+from prpy.algebra.support.options import NamedNumbers, Share, checks_options
 from prpy.linalg.scores import log_sums
 from prpy.messages import counted
 
@@ -84,13 +85,13 @@ def _matrix_is_cost(args: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @fixed(elementwise=True, shorthand=_matrix_is_cost)
-def costm(D: Dataset, C: Numbers) -> Dataset:
+def costm(D: Dataset, C: NamedNumbers) -> Dataset:
     """Minus the expected cost of each decision, -(posteriors @ C), so that the cheapest decision wins.
 
     Parameters
     ----------
     C
-        C[i][j] is the cost of deciding for class j when class i is true.
+        C[i][j] is the cost of deciding for class j when class i is true. A DataFrame or a dict goes by label.
 
     Examples
     --------
@@ -99,6 +100,8 @@ def costm(D: Dataset, C: Numbers) -> Dataset:
     >>> (B * W * labeld).tolist(), (B * W * classc * costm([[0, 10], [1, 0]]) * labeld).tolist()
     (['well'], ['ill'])
     """
+    if isinstance(C, dict):
+        C = [in_order(row, D.featlab, "costs", "classes") for row in in_order(C, D.featlab, "costs", "classes")]
     costs, c = np.asarray(C, dtype=float), D.shape[1]
     if costs.shape != (c, c):
         raise ValueError(f"costm needs {c} by {c} costs for {counted(c, 'class')}, but got shape {costs.shape}.")

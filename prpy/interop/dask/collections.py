@@ -17,11 +17,15 @@ from prpy.linalg.arrays import Labels, frozen
 from prpy.linalg.threads import PASS_CELLS
 from prpy.messages import counted
 
+_LABELS = "the labels of the objects"  # a column name that no feature has
+
 
 def chunked_dataset(X: Any, labels: Any = None, featlab: Any = None, name: str | None = None) -> ChunkedDataset:
     """The dataset of a Dask collection. The labels are the name of a column, or one for each row."""
     if not _is_frame(X):
         X = _in_whole_rows(X)
+    elif _is_frame(labels) and labels.ndim == 1 and _co_aligned(X, labels):
+        X, labels = X.assign(**{_LABELS: labels}), _LABELS  # in one graph, since a shuffle is not repeatable
     tables = list(np.ravel(X.to_delayed()) if not _is_frame(X) else X.to_delayed())
     make = partial(prdataset, featlab=featlab, name=name, copy=False)
     inputs = zip(tables, _label_chunks(X, labels, len(tables)), strict=True)
@@ -47,6 +51,13 @@ CHUNKED_KINDS.append((is_dask, chunked_dataset))
 
 def _is_frame(X: Any) -> bool:
     return hasattr(X, "divisions")
+
+
+def _co_aligned(X: Any, labels: Any) -> bool:
+    """Whether both are columns of one table, so that putting them together moves no row."""
+    from dask.dataframe.dask_expr._expr import are_co_aligned
+
+    return are_co_aligned(X.expr, labels.expr)
 
 
 def _in_whole_rows(X: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from prpy.linalg.arrays import free_memory
 from prpy.linalg.threads import Blocks
 from prpy.messages import collected_warnings
 
@@ -57,10 +58,9 @@ class DaskBlocks(Blocks[Any]):
     def keep(self, fn: Callable[[Any], Any]) -> "DaskBlocks":
         """A cluster spills what it keeps to disk. Without one, what is too large to keep is made anew for each pass."""
         import dask
-        import psutil
 
         on_cluster = hasattr(dask.base.get_scheduler(), "__self__")  # a method of a Client
-        if not on_cluster and 8 * self.cells > psutil.virtual_memory().available / 4:
+        if not on_cluster and 8 * self.cells > free_memory() / 4:
             return DaskBlocks([piece.then(fn) for piece in self.pieces], self.cells)
         kept = zip(self.pieces, dask.persist(*self._tasks(fn)), strict=True)
         return DaskBlocks([Piece(lambda value: value, (value,), piece.position) for piece, value in kept], self.cells)

@@ -32,11 +32,11 @@ def test_real_data_go_no_worse_than_in_scikit_learn(load, U, peer):
 
 
 @pytest.mark.parametrize("U", [ldc, qdc])
+@pytest.mark.filterwarnings("error")
 def test_redundant_features_leave_the_posteriors_as_they_were(U):
     A = iris()
     B = prdataset(np.column_stack([+A, (+A)[:, 0] + (+A)[:, 1], np.full(150, 0.1)]), A.labels)
-    with pytest.warns(PRWarning, match="constant or follow from others"):
-        assert_allclose(B * (B * U) * classc, A * (A * U) * classc, atol=1e-9)
+    assert_allclose(B * (B * U) * classc, A * (A * U) * classc, atol=1e-9)
 
 
 @quiet
@@ -56,7 +56,7 @@ def test_a_class_on_a_line_is_named_and_still_classified():
 
 def test_a_class_of_one_object_takes_the_others_covariance():
     A = gendatgauss([30, 1], [[0, 0], [9, 9]], seed=1)
-    with pytest.warns(PRWarning, match="no spread in class 2"):
+    with pytest.warns(PRWarning, match="class 2 is singular"):
         assert_allclose((A * qdc).covs[1], np.cov(A.classes()[0].T))
 
 
