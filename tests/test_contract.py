@@ -6,7 +6,8 @@ import pydoc
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, reduce
+from operator import mul
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,11 @@ def classifies(U):
     return is_untrained(U) and U.role == "classifier"
 
 
+def draws(U):
+    """A selector has a seed for its folds, and draws nothing without them."""
+    return "seed" in repr(U) and not repr(U).startswith("featsel")
+
+
 @cache
 def arrays(name, part):
     """Values on a grid of 1/64, so that float32 and an offset of 1e9 hold them exactly."""
@@ -121,7 +127,7 @@ def standard(name):
 def assert_same_answer(found, expected, tolerance):
     """The same outputs and, but for near-ties, the same labels. Some solvers stop within a tolerance of their own."""
     if tolerance:
-        assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
+        assert_allclose(found, expected, atol=tolerance * np.abs(+expected).max())
     if expected.features.role == "classifier":
         second, best = np.sort(expected)[:, -2:].T
         near_tie = (second < best) & (best - second < 1e-4 * abs(best) * (tolerance > 0))
@@ -272,13 +278,99 @@ def test_a_categorical_feature_is_used_or_is_named(name):
         assert np.isfinite(D).all()
 
 
-@each(but={"cmapm"})
-@pytest.mark.parametrize("columns", ["constant", "twice"])
-def test_a_constant_or_repeated_column_gives_finite_outputs(name, columns):
-    D = outputs(name, lambda X: np.column_stack([X, np.full(len(X), 0.1) if columns == "constant" else X[:, 0]]))
+def jittered(values):
+    """The same but for the last digits, as sums taken in different orders are."""
+    return values * (1 + 2.0**-52 * np.random.default_rng(0).integers(-2, 3, len(values)))
+
+
+SURPLUS = {
+    "constant": lambda X: np.full(len(X), 0.1),
+    "constant but for rounding": lambda X: jittered(np.full(len(X), 0.3)),
+    "repeated": lambda X: X[:, 0],
+    "summed": lambda X: X.sum(axis=1),
+    "summed but for rounding": lambda X: jittered(X.sum(axis=1) / 3 + 100),
+}
+
+
+def with_surplus(kind):
+    return lambda X: np.column_stack([X, SURPLUS[kind](X)])
+
+
+def assert_no_worse(name, D):
+    plain = standard(name)[3]
     assert np.isfinite(D).all()
     if classifies(expression(name)):
-        assert D * testc <= standard(name)[3] * testc + 0.15
+        assert D * testc <= plain * testc + 0.15
+    elif plain.features.role == "regressor":
+        assert D * testr <= 1.5 * (plain * testr)
+
+
+@each(but={"cmapm"})
+@pytest.mark.parametrize("kind", SURPLUS)
+def test_a_surplus_column_does_no_harm(name, kind):
+    assert_no_worse(name, outputs(name, with_surplus(kind)))
+
+
+@each(but={"cmapm"}, where=is_untrained)
+def test_rounding_is_no_signal(name):
+    exact = outputs(name, lambda X: np.column_stack([X, np.full(len(X), 0.3)]))
+    rounded = outputs(name, with_surplus("constant but for rounding"))
+    if exact.features.role in ("classifier", "regressor") and not draws(expression(name)):
+        assert_same_answer(rounded, exact, precision(name, 1e-3))
+    assert np.abs(+rounded).max() <= 2 * np.abs(+exact).max()
+
+
+@each(but=ORDER_MATTERS, where=is_untrained)
+def test_repeated_rows_do_no_harm(name):
+    assert_no_worse(name, outputs(name, rows=np.arange(120) % 60))
+
+
+@each(but={"cmapm"})
+@pytest.mark.parametrize("kind", ["constant", "summed", "summed but for rounding"])
+def test_brackets_change_no_label_on_rank_deficient_data(name, kind):
+    A, B = (dataset(with_surplus(kind)(X), y) for X, y in (arrays(name, 0), arrays(name, 1)))
+    U = expression(name)
+    W = A * (pcam * U if U.role in ("classifier", "regressor") else pcam * U * (fisherc if len(A.lablist) else linearr))
+    assert_same_answer(reduce(mul, W.stages, B), B * W, 1e-6)
+
+
+def named(X):
+    return pd.DataFrame(X, columns=["u", "v", "w"])
+
+
+def coarse(X):
+    """Few distinct objects, so that distances and gains tie."""
+    return np.round(X / 2)
+
+
+@each(where=is_untrained)
+def test_named_columns_may_come_in_any_order(name):
+    (X, y), (X_test, _) = arrays(name, 0), arrays(name, 1)
+    W = trained(name, dataset(named(X), y))
+    assert_array_equal(named(X_test)[["w", "u", "v"]] * W, named(X_test) * W)
+
+
+@each(where=lambda U: is_untrained(U) and U.role in ("classifier", "regressor") and not draws(U))
+@pytest.mark.parametrize("form", [np.asarray, coarse])
+def test_the_order_of_named_columns_in_training_changes_nothing(name, form):
+    found = outputs(name, lambda X: named(form(X))[["w", "u", "v"]])
+    assert_same_answer(found, outputs(name, lambda X: named(form(X))), precision(name, 1e-3))
+
+
+@each(but=ORDER_MATTERS, where=lambda U: is_untrained(U) and not draws(U))
+def test_the_order_of_tied_training_objects_changes_nothing(name):
+    by_class = np.argsort(arrays(name, 0)[1], kind="stable")
+    found, expected = (outputs(name, coarse, rows) for rows in (by_class, by_class[::-1]))
+    assert_same_answer(found, expected, precision(name, 1e-3))
+
+
+@each(but={"averagec", "costm", "invsigm"}, where=classifies)
+def test_a_classifier_obeys_stored_priors(name):
+    A, B = (gendats(sizes, 3, 1.5, seed=sizes[1]) for sizes in ([360, 40], [10, 400]))
+    D, balanced = (B * trained(name, setprior(A, prior)) for prior in (None, 0))
+    if name in ("nmc", "quadrc") or getattr(configured(name), "options", {}).get("classifier") == nmc:
+        D = B * trained(name, setprior(A, [0.99, 0.01]))  # without stored priors these take the classes for equal
+    assert balanced * testc("recall", 2) > D * testc("recall", 2) + 0.03
 
 
 @each(where=is_untrained)
@@ -323,7 +415,7 @@ def test_the_units_of_the_features_change_no_label(name):
     assert_same_answer(outputs(name, lambda X: X * [2.0**-30, 1, 2.0**30]), standard(name)[3], 0)
 
 
-@each(but=ORDER_MATTERS, where=lambda U: is_untrained(U) and "seed" not in repr(U))
+@each(but=ORDER_MATTERS, where=lambda U: is_untrained(U) and not draws(U))
 def test_the_order_of_the_training_objects_changes_nothing(name):
     assert_same_answer(outputs(name, rows=slice(None, None, -1)), standard(name)[3], precision(name, 1e-3))
 
