@@ -15,6 +15,7 @@ from prpy.classifiers.trees.nodes import Counts, Nodes, category_branch
 from prpy.classifiers.trees.ranks import ROW
 from prpy.classifiers.trees.splits import (
     GINI,
+    NO_SPLIT,
     TIE,
     Problem,
     SplitBuffers,
@@ -102,7 +103,9 @@ def _plant(P: Problem, growth: GrowthState, tree: Grown) -> None:
     for row in range(m):
         copies[row] = 0
     for row in range(m):
-        copies[_draw(growth.state, m) if len(P.ranks) else row] += 1
+        drawn = _draw(growth.state, m) if len(P.ranks) else row
+        if len(P.kept) == 0 or _draw(growth.state, 1 << 16) < P.kept[P.nlab[drawn]] * (1 << 16):
+            copies[drawn] += 1
     for j in range(len(P.weights)):
         tree.counts[0, j] = 0
     n = 0
@@ -111,7 +114,7 @@ def _plant(P: Problem, growth: GrowthState, tree: Grown) -> None:
         n += copies[row] > 0
         tree.counts[0, P.nlab[row]] += copies[row]
     for f in range(len(growth.features)):
-        growth.features[f] = f
+        growth.features[f] = P.order[f]
     growth.bounds[0], growth.bounds[1] = 0, n
     _add_children(P, growth, tree, np.intp(-1), np.intp(0), np.intp(0), np.intp(1))
 
@@ -147,7 +150,9 @@ def _decide(
             f = chosen = _choose(found, features[:tried], P.by_ratio)  # search it again, for its details
         else:
             return 0
-        if P.categories[f]:
+        if P.flat[f]:
+            gain, information, threshold = NO_SPLIT
+        elif P.categories[f]:
             gain, information, threshold = search_categories(P, buffers, members, f, c, size, routes)
         elif len(P.ranks):
             edge = found[f, THRESHOLD] if chosen >= 0 else np.nan

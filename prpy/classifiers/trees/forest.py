@@ -12,9 +12,11 @@ from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.classifiers.trees.growth import grow_forest, growth_problem
 from prpy.classifiers.trees.nodes import Nodes, gain_shares, vote_shares
 from prpy.classifiers.trees.splits import GINI
-from prpy.classifiers.trees.tree import checked_nfeat
+from prpy.classifiers.trees.tree import checked_nfeat, weighed
 from prpy.features.categorical import category_counts
 from prpy.linalg.arrays import Indices, Matrix, Vector, require_memory
+
+_LEAST_KEPT = 0.25  # of a class in a sample: with less, one tiny class would starve the trees of all the others
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,11 @@ class Forest(Trained):
     routes: Indices
     starts: Indices  # where each tree's nodes and routes begin
     shape: tuple[int, int]  # the numbers of features and of classes
+    weights: Vector | None = None  # of a vote for each class
 
     def apply(self, X: Matrix) -> Matrix:
-        return vote_shares(X, self.nodes, self.routes, self.starts, self.shape[1])
+        votes = vote_shares(X, self.nodes, self.routes, self.starts, self.shape[1])
+        return votes if self.weights is None else votes * self.weights / (votes @ self.weights)[:, None]
 
     @property
     def importances(self) -> Vector:
@@ -41,7 +45,8 @@ def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: 
 
     Categories split into two groups. An object whose value is missing, or new to a node, follows the largest branch.
     A node compares its features at 31 thresholds each, spread over its own objects, and then refines the best.
-    Priors are ignored. `W.importances` has each feature's share of the fall in impurity.
+    Stored priors thin out the samples of the classes that are too frequent, and weigh the votes for the remainder.
+    `W.importances` has each feature's share of the fall in impurity.
 
     Parameters
     ----------
@@ -60,5 +65,11 @@ def randomforestc(A: Dataset, n: Count = 200, nfeat: Count | None = None, seed: 
     d, c = A.features.size, len(A.lablist)
     nfeat = checked_nfeat(nfeat, A, "randomforestc") or round(d**0.5)
     require_memory(float(n) * (len(A) + 50), f"A forest of {n:,} trees", "Use fewer trees.")
-    problem = growth_problem(A.data, A.nlab, category_counts(A.features), np.ones(c), GINI, nfeat=nfeat, binned=True)
-    return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c))
+    kept, weights = np.empty(0), None
+    if A.class_weights is not None:  # weights alone would not do, as a full tree's leaves are pure
+        A, weights = weighed(A)
+        kept = np.maximum(weights / weights.max(), _LEAST_KEPT)
+        weights = weights / kept
+    categories = category_counts(A.features)
+    problem = growth_problem(A.data, A.nlab, categories, np.ones(c), GINI, nfeat=nfeat, binned=True, kept=kept)
+    return Forest(*grow_forest(problem, child_seeds(seed, n)), (d, c), weights)

@@ -1,15 +1,18 @@
 """The one tree grower: it states the problem, provides the memory, and calls `split_nodes` until a tree is done."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from prpy.classifiers.trees.branching import NODES, ROUTES, Grown, GrowthState, split_nodes
 from prpy.classifiers.trees.nodes import NODE, Nodes
-from prpy.classifiers.trees.ranks import sort_features, spaced_ranks
+from prpy.classifiers.trees.ranks import flat_features, sort_features, spaced_ranks
 from prpy.classifiers.trees.splits import BINS, Problem, SplitBuffers
 from prpy.linalg.arrays import Indices, Matrix, Vector, frozen, require_memory
 from prpy.linalg.threads import PASS_CELLS, checkpoint, in_threads, tiles
 
 _NO_RANKS = frozen(np.empty((0, 0), np.float32))
+_KEEP_ALL = frozen(np.empty(0))
 _FIRST_CELLS = 1 << 21  # of a tree's arrays at the start; they double when full, which most trees never need
 
 
@@ -23,17 +26,27 @@ def growth_problem(
     nfeat: int | None = None,
     depth: int | None = None,
     binned: bool = False,
+    order: Indices | None = None,
+    kept: Vector = _KEEP_ALL,
 ) -> Problem:
     """The problem of growing trees of at most that depth, which choose among `nfeat` random features in each node."""
     m, d = X.shape
     require_memory(2 * m * d, f"Sorting {m:,} objects by {d:,} features")
-    X, counts = frozen(X), np.arange(m + 1.0 if (weights == 1).all() else 0)
+    X = frozen(X)
     ranks = spaced_ranks(X) if binned else _NO_RANKS
+    xlogx, steps = _entropy_tables(m + 1 if (weights == 1).all() else 0)
+    order = np.arange(d) if order is None else order
+    arrays = map(frozen, (nlab, categories, order, flat_features(X), ranks, weights, kept))
+    return Problem(X, *arrays, xlogx, steps, impurity, by_ratio, nfeat or d, min(depth or m, m))  # type: ignore[call-arg, arg-type]
+
+
+@lru_cache(1)  # the members of an ensemble all need the same
+def _entropy_tables(size: int) -> tuple[Vector, Vector]:
+    counts = np.arange(float(size))
     xlogx = counts * np.log2(np.maximum(counts, 1))
     steps = xlogx.copy()
     steps[1:] -= xlogx[:-1]
-    arrays = map(frozen, (nlab, categories, ranks, weights, xlogx, steps))
-    return Problem(X, *arrays, impurity, by_ratio, nfeat or d, min(depth or m, m))  # type: ignore[call-arg, arg-type]
+    return frozen(xlogx), frozen(steps)
 
 
 class Grower:

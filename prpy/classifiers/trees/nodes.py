@@ -10,7 +10,7 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.threads import in_threads, tiles
 
 _RUN = 1 << 12  # objects that descend together: enough to overlap their steps, and few enough for the cache
-_VOTES = 1 << 21  # objects times trees in one call of a kernel, which Ctrl-C must wait for
+_VOTES = 1 << 21  # objects times trees, or times nodes, in one call of a kernel, which Ctrl-C must wait for
 
 # The root is node 0. A node's children follow each other, and come after it.
 NODE = np.dtype(
@@ -30,15 +30,29 @@ Nodes: TypeAlias = NDArray[Any]
 Counts: TypeAlias = NDArray[np.int32]  # (nodes, classes)
 
 
-def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> Indices:
-    """The node where each object ends: a leaf, or a node that asks for a value which is missing or new to it."""
+def end_nodes(X: Matrix, nodes: Nodes, routes: Indices) -> tuple[Indices, bool]:
+    """The node where each object ends, and whether any stops short of a leaf, at a value that is missing or new."""
     ends, X, nodes, routes = np.empty(len(X), np.intp), frozen(X), frozen(nodes), frozen(routes)
 
-    def descend(rows: slice) -> None:
-        _descend(X[rows], nodes, routes, False, ends[rows], np.empty((2, rows.stop - rows.start), np.uint32))
+    def descend(rows: slice) -> bool:
+        return _descend(X[rows], nodes, routes, False, ends[rows], np.empty((2, rows.stop - rows.start), np.uint32))
 
-    in_threads(descend, tiles(len(X), 1, _RUN))
-    return ends
+    return ends, any(in_threads(descend, tiles(len(X), 1, _RUN)))
+
+
+def blended_counts(X: Matrix, nodes: Nodes, routes: Indices, counts: Matrix) -> Matrix:
+    """Each object's class counts, if a missing value sends it down all branches by their shares, as in C4.5.
+
+    The classes are mixed as in the nodes where it ends, and their sum is the size of those nodes together.
+    """
+    nodes, routes, counts, sizes = frozen(nodes), frozen(routes), frozen(counts), frozen(counts.sum(axis=1))
+
+    def fill(rows: Matrix, blends: Matrix) -> None:
+        blends[:] = 0
+        _blend(rows, nodes, routes, counts, sizes, np.empty(len(nodes), np.intp), np.empty(len(nodes)), blends)
+
+    c = counts.shape[1]
+    return by_rows(fill, frozen(X), c, (_VOTES // len(nodes) + 1) * (X.shape[1] + c))
 
 
 def vote_shares(X: Matrix, nodes: Nodes, routes: Indices, starts: Indices, classes: int) -> Matrix:
@@ -70,12 +84,12 @@ def category_branch(routes: Indices, start: int, count: int, code: float) -> int
 
 
 @kernel(no_refcounts=True)
-def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indices, moving: NDArray[np.uint32]) -> None:
+def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indices, moving: NDArray[np.uint32]) -> bool:
     """All objects take one step at a time. No step waits for the one before, so the processor overlaps them.
 
-    One that has no branch stops, or goes `onward` by the largest.
+    One that has no branch stops, or goes `onward` by the largest. It tells whether any stopped.
     """
-    rows, places = moving[0], moving[1]
+    rows, places, stopped = moving[0], moving[1], False
     for i in range(len(X)):
         ends[i], rows[i], places[i] = 0, i, 0
     count = len(X) if nodes[0].feature >= 0 else 0
@@ -88,7 +102,7 @@ def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indic
                 branch = category_branch(routes, node.route, node.routes, value)
             if value != value or branch < 0:
                 if not onward:
-                    places[k] = 0
+                    places[k], stopped = 0, True
                     continue
                 branch = node.largest
             ends[rows[k]] = child = np.uint32(node.first + branch)
@@ -99,6 +113,43 @@ def _descend(X: Matrix, nodes: Nodes, routes: Indices, onward: bool, ends: Indic
             rows[np.uintp(still)], places[np.uintp(still)] = row, place
             still += place > 0
         count = still
+    return stopped
+
+
+@kernel(no_refcounts=True)
+def _blend(
+    X: Matrix, nodes: Nodes, routes: Indices, counts: Matrix, sizes: Vector, stack: Indices, shares: Vector, out: Matrix
+) -> None:
+    for i in range(len(X)):
+        stack[0], shares[0], pending, reached = 0, 1.0, 1, 0.0
+        while pending:
+            pending -= 1
+            here = stack[pending]
+            node = nodes[here]
+            child, last = _children_for(X[i, node.feature], nodes, routes, here) if node.feature >= 0 else (0, -1)
+            for branch in range(child, last + 1):
+                shares[branch] = shares[here] * (sizes[branch] / sizes[here] if last > child else 1.0)
+                stack[pending] = branch
+                pending += 1
+            if last < child:
+                reached += sizes[here]
+                for j in range(out.shape[1]):
+                    out[i, j] += shares[here] * counts[here, j] / sizes[here]
+        for j in range(out.shape[1]):
+            out[i, j] *= reached
+
+
+@kernel(inline=True, inner=True, no_refcounts=True)
+def _children_for(value: float, nodes: Nodes, routes: Indices, here: int) -> tuple[int, int]:
+    """The first and last child that a value leads to: all if it is missing, and none if it is a new category."""
+    node = nodes[here]
+    first = last = int(node.first)
+    if value != value:
+        while last + 1 < len(nodes) and nodes[last + 1].parent == here:
+            last += 1
+        return first, last
+    branch = category_branch(routes, node.route, node.routes, value) if node.routes else int(value > node.threshold)
+    return (first + branch, first + branch) if branch >= 0 else (0, -1)
 
 
 @kernel(no_refcounts=True)

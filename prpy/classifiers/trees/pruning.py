@@ -28,14 +28,24 @@ def pessimistic(tree: Grown, weights: Vector) -> Mask:
     return as_leaf <= as_tree + np.sqrt(np.maximum(as_tree * (sizes - as_tree) / sizes, 0))
 
 
+def too_fine(tree: Grown, weights: Vector) -> Mask:
+    """The subtrees that save less than half a heavy object for each split. Weights within a factor of 2 cut nothing.
+
+    A rare class is sampled more coarsely than a common one, so each of its objects stands for a wider region than the
+    gap between its neighbours. Pure leaves would give it no more than that gap, whatever it weighs.
+    """
+    present = np.where(tree.counts > 0, weights, np.nan)
+    price = np.maximum(np.nanmax(present, axis=1) / 2 - np.nanmin(present, axis=1), 0)
+    as_leaf = _errors(tree.nodes, tree.counts * weights)
+    return as_leaf < _best_subtrees(tree.nodes, as_leaf, np.where(tree.nodes["feature"] < 0, as_leaf, price)) - 1e-9
+
+
 def reduced_error(nodes: Nodes, ends: Indices, nlab: Indices, weights: Vector) -> Mask:
     """From the leaves up, keep a subtree only if it makes fewer errors on test objects that end in the nodes `ends`."""
     ending = np.zeros((len(nodes), len(weights)))
     np.add.at(ending, (ends, nlab), weights[nlab])
-    as_leaf, as_tree = _errors(nodes, _subtree_sums(nodes, ending)), _errors(nodes, ending)
-    for child, parent in _upwards(nodes):
-        as_tree[parent] += min(as_leaf[child], as_tree[child])
-    return as_leaf <= as_tree + 1e-9
+    as_leaf = _errors(nodes, _subtree_sums(nodes, ending))
+    return as_leaf <= _best_subtrees(nodes, as_leaf, _errors(nodes, ending)) + 1e-9
 
 
 def chi_squared(tree: Grown, weights: Vector) -> tuple[Vector, Indices]:
@@ -56,6 +66,14 @@ def _errors(nodes: Nodes, counts: Matrix) -> Vector:
 def _upwards(nodes: Nodes) -> list[tuple[int, int]]:
     """Each node with its parent, after all its own children."""
     return list(enumerate(nodes["parent"].tolist()))[:0:-1]
+
+
+def _best_subtrees(nodes: Nodes, as_leaf: Vector, own: Vector) -> Vector:
+    """Each node's cost if it splits: its own, and that of each child as a leaf or as a tree, whichever is less."""
+    as_tree = own.copy()
+    for child, parent in _upwards(nodes):
+        as_tree[parent] += min(as_leaf[child], as_tree[child])
+    return as_tree
 
 
 def _subtree_sums(nodes: Nodes, values: Matrix) -> Matrix:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prpy.classifiers.trees.ranks import ROW
-from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.jit import kernel
 
 ENTROPY, GINI, ERRORS = range(3)
@@ -30,8 +30,11 @@ class Problem(NamedTuple):
     X: Matrix
     nlab: Indices
     categories: Indices  # how many each feature has; 0 if it is numeric
+    order: Indices  # the features, from the one that wins a tie to the one that loses
+    flat: Mask  # those that are constant, up to rounding
     ranks: NDArray[np.float32]  # `spaced_ranks` if numeric features are searched in bins, else empty
     weights: Vector  # of an object of each class
+    kept: Vector  # the share of each class that a bootstrap sample keeps; empty for all
     xlogx: Vector  # n log2 n for every count; empty if the weights make counts fractional
     steps: Vector  # what each of those adds to the one before
     impurity: int

@@ -17,8 +17,8 @@ from prpy.algebra.support.seeds import Seed, as_seed
 from prpy.classifiers.trees import text
 from prpy.classifiers.trees.branching import Grown
 from prpy.classifiers.trees.growth import Grower, growth_problem
-from prpy.classifiers.trees.nodes import Counts, Nodes, end_nodes, gain_shares
-from prpy.classifiers.trees.pruning import chi_squared, pessimistic, pruned, reduced_error
+from prpy.classifiers.trees.nodes import Counts, Nodes, blended_counts, end_nodes, gain_shares
+from prpy.classifiers.trees.pruning import chi_squared, pessimistic, pruned, reduced_error, too_fine
 from prpy.classifiers.trees.splits import ENTROPY, ERRORS, GINI
 from prpy.classifiers.trees.text import Splits, TreeNode
 from prpy.features.categorical import category_counts, feature_names
@@ -30,6 +30,7 @@ Pruning = Literal["prunep", "prunet"] | None
 PruningCode = Annotated[float, Rule("-1, -2 or a number from 0 up", lambda x: x >= 0 or x in (-1, -2))]
 
 _IMPURITIES = {"infcrit": ENTROPY, "igr": ENTROPY, "gini": GINI, "miscls": ERRORS}
+_LEAST_WEIGHT = 1e-6  # of an object; a lighter one would vanish in the rounding of the grower's sums
 _MOST_LINES = 100  # that `print` draws; `W.text()` gives all
 
 
@@ -46,11 +47,15 @@ class Tree(Trained):
 
     @lazy
     def _confidences(self) -> Matrix:
-        counts = self.counts * self.class_weights + 1
-        return counts / counts.sum(axis=1, keepdims=True)
+        return _laplace(self.counts * self.class_weights)
 
     def apply(self, X: Matrix) -> Matrix:
-        return self._confidences.take(end_nodes(X, self.nodes, self.routes), axis=0)
+        ends, any_stopped = end_nodes(X, self.nodes, self.routes)
+        confidences = self._confidences.take(ends, axis=0)
+        if any_stopped:
+            rows, counts = self.nodes["feature"][ends] >= 0, self.counts * self.class_weights
+            confidences[rows] = _laplace(blended_counts(X[rows], self.nodes, self.routes, counts))
+        return confidences
 
     @property
     def leaves(self) -> int:
@@ -122,6 +127,19 @@ class Tree(Trained):
         return "\n".join([f"{self!r}, {self.leaves:,} {'leaf' if self.leaves == 1 else 'leaves'}", *lines])
 
 
+def _laplace(counts: Matrix) -> Matrix:
+    counts = counts + 1
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def weighed(A: Dataset) -> tuple[Dataset, Vector]:
+    """A without the classes whose prior is 0, and what an object of each class weighs."""
+    if A.class_weights is not None and not A.prior.all():
+        A = A[A.prior[A.nlab] > 0]
+    weights = A.class_weights
+    return A, np.ones(len(A.lablist)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
+
+
 def checked_nfeat(nfeat: int | None, A: Dataset, who: str) -> int | None:
     """No more features can be drawn than there are."""
     if nfeat is not None and nfeat > A.features.size:
@@ -130,28 +148,27 @@ def checked_nfeat(nfeat: int | None, A: Dataset, who: str) -> int | None:
 
 
 def _grow(A: Dataset, crit: str, weights: Vector, depth: int | None, nfeat: int | None = None, seed: int = 0) -> Grown:
+    categories, order = category_counts(A.features), A.featlab.argsort() if A.features.named else None
     problem = growth_problem(
-        A.data, A.nlab, category_counts(A.features), weights, _IMPURITIES[crit], crit == "igr", nfeat, depth
+        A.data, A.nlab, categories, weights, _IMPURITIES[crit], crit == "igr", nfeat, depth, order=order
     )
     nodes, routes, counts, candidates = Grower(problem).grow(seed)
     return Grown(nodes.copy(), routes.copy(), counts.copy(), candidates[nodes["feature"] >= 0])
 
 
-def _prior_weights(prior: Vector, sizes: Indices) -> Vector:
-    """What an object of each class must weigh for the classes to weigh as their priors, the mean being 1."""
-    weights = np.where(sizes > 0, prior * sizes.sum() / np.maximum(sizes, 1), 1)
-    return np.ones(len(weights)) if abs(weights - 1).max() < 1e-9 else np.maximum(weights, 1e-6)
+def _coarsened(tree: Grown, A: Dataset, weights: Vector) -> Grown:
+    return tree if A.class_weights is None else pruned(tree, too_fine(tree, weights))
 
 
-def _useless_on(T: Dataset, tree: Grown, A: Dataset, prior: Vector | None) -> Mask:
+def _useless_on(T: Dataset, tree: Grown, A: Dataset) -> Mask:
     """The nodes whose subtrees do not help on the test set T."""
     T = matched(T, A.features, "The tree that T is to prune")
     nlab = np.append(places_in(A.lablist, T.lablist), -1)[T.nlab]
     if not (known := nlab >= 0).any():
         raise ValueError(f"To prune the tree, T needs objects of its classes, {listing(A.lablist)}, but it is a {T}.")
     sizes = np.bincount(nlab[known], minlength=len(A.lablist))
-    weights = np.ones(len(sizes)) if prior is None else _prior_weights(prior, sizes)
-    return reduced_error(tree.nodes, end_nodes(T.data, tree.nodes, tree.routes)[known], nlab[known], weights)
+    weights = np.ones(len(sizes)) if A.objects.prior is None else A.prior * sizes.sum() / np.maximum(sizes, 1)
+    return reduced_error(tree.nodes, end_nodes(T.data, tree.nodes, tree.routes)[0][known], nlab[known], weights)
 
 
 def _check_pruning(prune: Any, T: Dataset | None, **_: Any) -> None:
@@ -169,12 +186,17 @@ def treec(
     T: Dataset | None = None,
     depth: Count | None = None,
 ) -> Tree:
-    """Decision tree, grown until its leaves are pure. A leaf's confidences are (n_j + 1) / (n + c). Priors are ignored.
+    """Decision tree, grown until its leaves are pure. A leaf's confidences are (n_j + 1) / (n + c).
 
     A numeric feature splits in two, midway between neighbouring values; a categorical one has a branch for each value.
-    An object whose value is missing, or new to a node, stops there and gets that node's confidences. In training it
-    follows the largest branch, and a feature's gain is scaled by its share of known values. Where many test
-    values are missing, `misval('median') * treec` or `randomforestc` does better.
+    Of equally good features the first is taken, by name if they have names.
+
+    An object whose value is missing goes down all branches by their shares, as in C4.5; so does one whose category the
+    training set lacks. In training it follows the largest branch, and a feature's gain is scaled by its share of known
+    values. A category that is only new to a node gets that node's confidences.
+
+    Each class weighs as its prior. Where that makes some objects over twice as heavy as others, a split must save about
+    half a heavy object: with pure leaves the weights would change few labels.
 
     `print(W)` draws the tree, `W.rules()` lists its rules, `W.leaves` counts them, `W.splits(node)` tabulates each
     feature's best gain at a node, and `W.walk()` gives the nodes one by one.
@@ -201,12 +223,12 @@ def treec(
     |   |   petal length > 4.95: virginica (6, 2 wrong)
     |   petal width > 1.75: virginica (46, 1 wrong)
     """
-    weights = np.ones(len(A.lablist))
-    tree = _grow(A, crit, weights, depth)
+    A, weights = weighed(A)
+    tree = _coarsened(_grow(A, crit, weights, depth), A, weights)
     if prune > 0:
         tree = pruned(tree, chi_squared(tree, weights)[0] <= prune)
     elif prune < 0:
-        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A, None))
+        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A))
     return Tree(*tree, weights, crit)
 
 
@@ -223,6 +245,8 @@ def dtc(
 ) -> Tree:
     """Decision tree in which each class weighs as its prior. In all else, and in `crit` and `depth`, it is `treec`.
 
+    Unless it is pruned its leaves are pure, however far the priors are from the class frequencies.
+
     Parameters
     ----------
     chi2
@@ -237,8 +261,7 @@ def dtc(
     >>> (iris() * dtc).leaves, (iris() * dtc(chi2=0.999)).leaves
     (9, 6)
     """
-    A = A if A.prior.all() else A[A.prior[A.nlab] > 0]
-    weights = _prior_weights(A.prior, A.classsizes)
+    A, weights = weighed(A)
     tree = _grow(A, crit, weights, depth, checked_nfeat(nfeat, A, "dtc"), as_seed(seed))
     if chi2 > 0:
         from scipy.special import chdtr
@@ -246,13 +269,14 @@ def dtc(
         statistics, freedom = chi_squared(tree, weights)
         tree = pruned(tree, chdtr(np.maximum(freedom, 1), statistics) < chi2)
     if prune:
-        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A, A.objects.prior))
+        tree = _coarsened(tree, A, weights)
+        tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A))
     return Tree(*tree, weights, crit)
 
 
 @trainable(role="classifier", raw=True)
 def stumpc(A: Dataset, crit: Criterion = "infcrit", depth: Count = 1) -> Tree:
-    """Decision stump: `treec` cut off at that depth, by default after one split. It is the usual member of `adaboostc`.
+    """Decision stump: `treec` cut off at that depth, by default after one split.
 
     Examples
     --------

@@ -72,7 +72,8 @@ def test_golf_by_hand():
     assert "Outlook = overcast: Play (4)" in str(W)
     assert A * W * testc == 0
     day = pd.DataFrame({"Windy": ["true"], "Outlook": ["foggy"], "Temp": [70], "Humidity": [80]})
-    np.testing.assert_allclose(+(day * W), [[6 / 16, 10 / 16]])
+    # Of 14 days 4 are overcast, and end in Play (4); the others end in NoPlay (2) and NoPlay (3). That is 9 in all.
+    np.testing.assert_allclose(+(day * W), [[(9 * 10 / 14 + 1) / 11, (9 * 4 / 14 + 1) / 11]])
 
 
 @pytest.mark.parametrize("U", [treec, dtc, id3c, c45c])
@@ -178,7 +179,7 @@ def test_objects_that_are_alike_end_the_growth():
         W.splits()
 
 
-def test_a_missing_or_new_value_stops_at_its_node():
+def test_a_missing_or_new_value_above_the_leaves_gets_the_confidences_of_its_node():
     A = prdataset([["r"], ["g"], ["b"]] * 2, ["y", "n", "y"] * 2)
     W = A * treec
     assert A * W * testc == 0
@@ -229,11 +230,85 @@ def test_ctrl_c_ends_a_fit_that_would_take_minutes(U, press_ctrl_c):
     assert golf() * (golf() * U) * testc == 0
 
 
-def test_priors_count_in_dtc_alone():
+def test_priors_weigh_the_objects():
     A = prdataset([0, 0, 0, 0, 1], [1, 1, 1, 2, 1], prior=[0.2, 0.8])
     np.testing.assert_allclose(+(A[0] * (A * dtc)), [[1.75 / 6.75, 5 / 6.75]])  # the objects weigh 1/4 and 4
-    np.testing.assert_allclose(+(A[0] * (A * treec)), [[4 / 6, 2 / 6]])
-    assert "setosa" not in iris() * (prdataset(iris(), prior=[0, 0.5, 0.5]) * dtc) * labeld
+    np.testing.assert_allclose(+(A[0] * (A * treec)), [[2 / 7, 5 / 7]])  # its one split saves too little
+
+
+@pytest.mark.parametrize("U", [dtc, treec, stumpc, c45c, randomforestc(20, seed=0), adaboostc(n=20, seed=0)])
+def test_a_class_with_prior_0_is_never_chosen(U):
+    labels = iris() * (prdataset(iris(), prior=[0, 0.5, 0.5]) * U) * labeld
+    assert set(labels) == {"versicolor", "virginica"}
+
+
+@pytest.mark.parametrize(
+    "U", [treec, stumpc, c45c, randomforestc(seed=0), adaboostc(seed=0), baggingc(treec, 15, seed=0), rsscc(treec)]
+)
+def test_equal_priors_lift_the_recall_of_a_rare_class(U):
+    # For unit normals 2 apart, Bayes' rule finds 32 % of a class with prior 0.05, and 84 % of each with equal priors.
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1], [1900, 100])
+    A = prdataset(rng.normal(size=(2000, 2)) + np.outer(labels, [2, 0]), labels)
+    common, rare = (prdataset(rng.normal(size=(2000, 2)) + mean) for mean in ([0, 0], [2, 0]))
+    plain, balanced = A * U, setprior(A, 0) * U
+    assert (rare * plain * labeld).mean() < 0.45 and (rare * balanced * labeld).mean() > 0.65
+    assert (common * balanced * labeld).mean() < 0.25
+
+
+def test_mild_priors_leave_the_leaves_pure_and_a_lone_object_costs_no_class():
+    A = setprior(gendats([60, 40], seed=0), 0)
+    assert A * (A * treec) * testc == 0
+    A = setprior(prdataset(range(201), [0] * 100 + [1] * 100 + [2]), 0)
+    assert A * (A * treec) * testc == 0
+
+
+@pytest.mark.parametrize("U", [treec, c45c, cartc, treec(prune=-1, depth=4)])
+def test_a_missing_value_goes_down_all_branches(U):
+    A = mixed(2, 300)
+    W = A * U
+    nodes = list(W.walk())
+    sizes = {node.number: sum(node.counts.values()) for node in nodes}
+
+    def ends(node, row, share):
+        children = [child for child in nodes if child.parent == node.number]
+        if children and pd.isna(row[node.feature]):
+            return [end for c in children for end in ends(c, row, share * sizes[c.number] / sizes[node.number])]
+        for child in children:
+            c, x = child.condition, row[node.feature]
+            if x in c.categories if c.categories else x > c.above if c.up_to is None else x <= c.up_to:
+                return ends(child, row, share)
+        return [(share, sizes[node.number], np.array([node.counts.get(j, 0) for j in range(3)]))]
+
+    B = mixed(3, 100)
+    for (_, row), found in zip(B.to_frame().iterrows(), +(B * W), strict=True):
+        reached = ends(nodes[0], row, 1)
+        n, p = sum(size for _, size, _ in reached), sum(share * counts / size for share, size, counts in reached)
+        np.testing.assert_allclose(found, (n * p + 1) / (n + 3))
+
+
+@pytest.mark.parametrize("U", [treec, treec("miscls"), stumpc, dtc, id3c, c45c, cartc])
+@pytest.mark.parametrize("prior", [None, [0.7, 0.2, 0.1]])
+def test_the_order_of_rows_and_of_named_columns_changes_nothing(U, prior):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(3, size=(120, 4)), columns=[*"dbca"]).assign(e=rng.choice([*"pqrs"], 120))
+    frame = frame.assign(twin=frame.b).mask(rng.random((120, 6)) < 0.05).assign(y=rng.integers(3, size=120))
+    train, test = frame[:60], frame[60:].drop(columns="y")
+    expected = +(test * (prdataset(train, "y", prior) * U))
+    for _ in range(5):
+        shuffled = train.iloc[rng.permutation(60), rng.permutation(7)]
+        np.testing.assert_array_equal(test * (prdataset(shuffled, "y", prior) * U), expected)
+
+
+@pytest.mark.parametrize("U", [treec, c45c, cartc, randomforestc(10, seed=0)])
+def test_rounding_noise_is_never_split_on(U):
+    A = prdataset([[0.3, -0.3, 1], [0.1 + 0.2, -0.1 - 0.2, 2]] * 10 + [[None, None, 2]], [1, 2] * 10 + [1])
+    assert (A * U).importances.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("U", [treec, cartc, dtc])
+def test_repeated_rows_give_the_same_splits(U):
+    A = mixed(0)
+    assert [node.branch for node in (concat([A, A]) * U).walk()] == [node.branch for node in (A * U).walk()]
 
 
 def test_random_features_follow_the_seed():
