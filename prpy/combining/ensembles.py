@@ -15,14 +15,16 @@ from prpy.algebra.routines import raw_like, trainable
 from prpy.algebra.support.options import Count
 from prpy.algebra.support.seeds import Seed, child_seeds, drawing_from, generator
 from prpy.classifiers.gaussian.means import nmc
+from prpy.classifiers.trees.tree import treec
 from prpy.combining.rules import meanc, votec, weighted_vote
 from prpy.data.sampling import drawn_rows
-from prpy.linalg.arrays import Indices, Vector
+from prpy.linalg.arrays import Indices, Mask, Vector
 from prpy.linalg.threads import SWEEP_CELLS, in_threads, tiles
 from prpy.messages import collected_warnings, warn_once_each
 
 _WORTH_THREADS = 20_000  # cells of data; on less, members would only fight over the interpreter
 _LEAST_RUN = 4096  # objects; on fewer, calling each member costs more than applying it
+_SMALL_TREE = treec(depth=3)  # stumps are too weak for many classes, and deeper trees leave few errors to learn from
 
 
 @dataclass(frozen=True)
@@ -137,16 +139,23 @@ def rsscc(
 
 @trainable(role="classifier", raw=raw_like("classifier"))
 def adaboostc(
-    A: Dataset, classifier: Untrained = nmc, n: Count = 200, combiner: Mapping[Any] | None = None, seed: Seed = None
+    A: Dataset,
+    classifier: Untrained = _SMALL_TREE,
+    n: Count = 200,
+    combiner: Mapping[Any] | None = None,
+    seed: Seed = None,
 ) -> Trained:
     """AdaBoost by resampling: each of n rounds trains on objects drawn by weight, and raises that of its errors.
 
-    A member with weighted error e on c classes gets the vote a = log((c - 1)(1 - e) / e) / 2, and is dropped if that
-    is not positive. Objects' weights are multiplied by exp(a) if wrong and by exp(-a) if right; they start from the
-    priors. A member without errors is returned alone. The votes are `W.combiner.weights`.
+    A member with weighted error e on c classes gets the vote a = log((c - 1)(1 - e) / e) / 2, where e is at least
+    half an object. Objects' weights are multiplied by exp(a) if wrong and by exp(-a) if right; they start from the
+    priors, and are drawn back to them as far as those differ from the class frequencies. A member no better than
+    chance is dropped. The votes are `W.combiner.weights`.
 
     Parameters
     ----------
+    classifier
+        The default is a tree of depth 3. PRTools boosts `nmc`.
     combiner
         A rule or a classifier to use instead of the weighted vote.
 
@@ -165,27 +174,38 @@ def adaboostc(
 def _boost(
     A: Dataset, classifier: Untrained, rounds: int, rng: np.random.Generator
 ) -> tuple[list[Trained], list[float]]:
-    weights, c = (A.prior / A.classsizes)[A.nlab], len(A.lablist)
+    weights = start = (A.prior / A.classsizes)[A.nlab]
+    c, pull = len(A.lablist), _pull_of_priors(A)
+    needed = (A.prior > 0) | (np.count_nonzero(A.prior) < 2)  # a member cannot be trained on one class
     A = A.with_objects(A.objects.with_prior(None))  # the weights stand for the priors
     members, votes = [], []
     for _ in range(rounds):
-        W = classifier.fit(A.take(_drawn_by_weight(A, weights, rng)))
+        W = classifier.fit(A.take(_drawn_by_weight(A, weights, needed, rng)))
         D = W._map(A)
         wrong = places_in(A.lablist, D.featlab)[D.winners()] != A.nlab
-        if not wrong.any():
-            return [W], [1.0]
-        error = max(float(weights @ wrong), 1e-300)
+        error = max(float(weights @ wrong), 0.5 / len(A))  # so that no lucky member outvotes all the others
         if error < 1 - 1 / c:
             members.append(W)
             votes.append(np.log((c - 1) * (1 - error) / error) / 2)
             weights = weights * np.exp([-votes[-1], votes[-1]])[wrong.view(np.uint8)]
             weights /= weights.sum()
+            if pull:
+                weights += pull * (start - weights)
     return (members, votes) if members else ([W], [1.0])
 
 
-def _drawn_by_weight(A: Dataset, weights: Vector, rng: np.random.Generator) -> Indices:
-    """As many rows as there are, and the heaviest object of any class that the draw missed."""
+def _pull_of_priors(A: Dataset) -> float:
+    """The share of the weight that returns to the priors in each round, from 0 if they are the frequencies to a half.
+
+    Left alone, boosting goes on until it fits every object, and by then it has forgotten what each weighed at first.
+    """
+    misplaced = 0.0 if A.class_weights is None else abs(A.prior - A.classsizes / len(A)).sum() / 2
+    return 2 * min(misplaced, 0.5) ** 2
+
+
+def _drawn_by_weight(A: Dataset, weights: Vector, needed: Mask, rng: np.random.Generator) -> Indices:
+    """As many rows as there are, and the heaviest object of any needed class that the draw missed."""
     bounds = weights.cumsum()
     rows = bounds[:-1].searchsorted(np.sort(rng.random(len(A))) * bounds[-1], "right")
-    missed = np.flatnonzero(np.bincount(A.nlab[rows], minlength=len(A.lablist)) == 0)
+    missed = np.flatnonzero(needed & (np.bincount(A.nlab[rows], minlength=len(needed)) == 0))
     return np.append(rows, [np.where(A.nlab == j, weights, -1).argmax() for j in missed]) if len(missed) else rows

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from prpy import *
 
@@ -56,6 +57,7 @@ def test_chains_lists_each_sequence_once():
     [
         (baggingc(treec, 30, seed=1), BaggingClassifier(n_estimators=30, random_state=1)),
         (adaboostc(stumpc, 100, seed=1), AdaBoostClassifier(n_estimators=100, random_state=1)),
+        (adaboostc(seed=1), AdaBoostClassifier(DecisionTreeClassifier(max_depth=3), random_state=1)),
     ],
 )
 def test_ensembles_do_as_well_as_scikit_learns_on_real_data(load, U, peer):
@@ -83,6 +85,16 @@ def test_boosting_votes_follow_from_the_weighted_errors():
         votes.append(np.log(weights[~wrong].sum() / weights[wrong].sum()) / 2)
         weights *= np.exp(np.where(wrong, votes[-1], -votes[-1]))
     assert_allclose(W.combiner.weights, np.divide(votes, sum(votes)))
+
+
+def test_a_member_without_errors_does_not_end_the_boosting():
+    W = gendats([20, 20], 2, 20, seed=1) * adaboostc(n=10, seed=1)
+    assert_allclose(W.combiner.weights, np.full(10, 0.1))
+
+
+def test_boosting_copes_with_members_that_are_useless():
+    A = prdataset(np.zeros(20), [1, 2] * 10)
+    assert A * (A * adaboostc(n=5, seed=1)) * testc == 0.5
 
 
 def test_boosting_copes_with_a_class_of_one_object():
