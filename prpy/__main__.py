@@ -53,6 +53,7 @@ def _trees() -> None:
     for U in (pr.id3c, pr.cartc, pr.cat2real):
         pr.golf() * (pr.golf() * U)
     pr.id3c(pr.golf()).splits(0)
+    np.asarray(pr.prdataset([np.nan]) * pr.treec(pr.prdataset([0, 1], [1, 2])))
 
 
 def _experiments() -> None:

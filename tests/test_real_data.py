@@ -95,6 +95,22 @@ def test_costs_and_weights_go_by_name():
         parzenc(pd.Series({"b": 1, "a": 2}))
 
 
+def test_arithmetic_means_and_pairs_of_labels_go_by_name():
+    A = iris()
+    backwards = A.to_frame().iloc[:, 3::-1]
+    assert_allclose(A - backwards.mean(), +A - (+A).mean(axis=0))
+    assert not (+(A - backwards)).any() and not (+(A - A[:, ::-1])).any()
+    assert_allclose((+distmaha(A, backwards.mean()))[:, 0], ((+A - (+A).mean(axis=0)) ** 2).sum(axis=1))
+    labels = pd.Series([1, 2, 2])
+    for pair in (confmat, prdataset):
+        with pytest.raises(ValueError, match="another index"):
+            pair(labels, labels[::-1])
+
+
+def test_a_column_of_a_filtered_table_still_serves_as_a_list():
+    assert (prdataset([0, 1, 10]) * prkmeans(2, init=pd.Series([0, 1, 1], [7, 3, 5]))).tolist() == [0, 0, 1]
+
+
 @pytest.mark.parametrize("names", [[450, 700], [0, 1], [0.5, 1.5]])
 def test_columns_named_by_numbers_go_by_name(names):
     frame = pd.DataFrame([[0, 5], [1, 6], [5, 0], [6, 1]], columns=names)

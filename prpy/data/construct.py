@@ -13,6 +13,7 @@ from prpy.algebra.datasets.convert import (
     look_like_targets,
     plain_values,
     read_table,
+    require_same_index,
 )
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
@@ -135,21 +136,11 @@ def _one_each(values: Any, count: int, noun: str) -> Any:
 
 def _split_off(X: Any, column: Any, noun: str) -> tuple[Any, Any]:
     """The features and the labels or targets, which a DataFrame may hold together."""
-    if not is_pandas(X := as_pandas(X)):
-        return X, column
-    if isinstance(column, str | int):
+    if is_pandas(X := as_pandas(X)) and isinstance(column, str | int):
         if column not in X.columns:
             raise ValueError(f"There is no column {column!r} for the {noun}. There are {listing(X.columns, 20)}.")
         return X.drop(columns=column), X[column]
-    if (
-        (is_pandas(column, "Series") or is_pandas(column))
-        and len(column) == len(X)
-        and not column.index.equals(X.index)
-    ):
-        raise ValueError(
-            f"The {noun} have another index than the DataFrame, so it is unclear which row each belongs to. "
-            "Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
-        )
+    require_same_index(X, column, f"The {noun} have another index than the data")
     return X, column
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import as_dataset
+from prpy.algebra.datasets.convert import as_dataset, is_data, is_pandas
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import Objects
 from prpy.algebra.support.options import checks_options
@@ -43,7 +43,8 @@ def one_per_class(M: ClassMeans) -> Objects:
 
 def mean_rows(means: Any, who: str) -> Dataset:
     """Given means as a dataset. A plain vector is one mean."""
-    centres = means if isinstance(means, Dataset) else prdataset(np.atleast_2d(means))
+    means = means.to_frame().T if is_pandas(means, "Series") else means
+    centres = prdataset(means if is_data(means) else np.atleast_2d(means))
     centres.require_numbers(who)
     return centres
 

@@ -29,6 +29,7 @@ KEPT = sorted(Path(__file__).parent.glob("format-*"))
 # names.json lists these too, but no file can hold them.
 NEVER_STORED = {f"{kind}.{field}" for kind in ("Dataset", "Stacked") for field in ("given_rows", "decisions", "chunks")}
 NEVER_STORED |= {"LogLinear"}
+FORMER_DEFAULTS = {"adaboostc": {"classifier": nmc}}  # a stored routine keeps the options that it had
 
 
 @pytest.fixture
@@ -216,7 +217,9 @@ def test_a_pickle_of_version_0_1_opens():
     with lzma.open(Path(__file__).with_name("pickle-0.1.xz")) as file:
         mappings, results = pickle.load(file)
     for name, (text, U, B, W, expected) in mappings.items():
-        assert eval(text) == U, name
+        assert eval(text).with_options(**FORMER_DEFAULTS[name]) == U if name in FORMER_DEFAULTS else eval(text) == U, (
+            name
+        )
         assert_allclose(B * W, expected, rtol=1e-7, atol=1e-10, err_msg=name)
     assert [repr(result) for result, _ in results] == [text for _, text in results]
 

@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prpy.algebra.datasets.objects import in_order
 from prpy.algebra.support.options import first_entry, not_a_mapping
 
 if TYPE_CHECKING:
     from prpy.algebra.datasets.dataset import Dataset
 
 
+def _column_names(table: Any) -> list[str]:
+    return list(map(str, table.featlab if hasattr(table, "featlab") else getattr(table, "columns", ())))
+
+
 def _operation(compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], "Dataset"]:
     def method(A: "Dataset", other: Any) -> "Dataset":
+        if hasattr(other, "index") and getattr(other, "ndim", 0) == 1:  # a Series, such as frame.mean()
+            other = in_order(other, A.featlab, "numbers", "features")
+        elif A.features.named and sorted(names := _column_names(other)) == sorted(A.featlab.tolist()):
+            other = np.asarray(other)[:, [names.index(name) for name in A.featlab.tolist()]]
         values = np.asarray(other) if getattr(other, "__array_ufunc__", True) is not None else None
         if values is None or values.dtype.kind not in "biuf":
             return NotImplemented

@@ -37,6 +37,16 @@ def is_pandas(value: Any, kind: str = "DataFrame") -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind, ()))
 
 
+def require_same_index(X: Any, y: Any, problem: str) -> None:
+    """Refuse to pair two pandas objects by position if their indices pair them otherwise."""
+    indexed = all(is_pandas(value) or is_pandas(value, "Series") for value in (X, y))
+    if indexed and len(X) == len(y) and not y.index.equals(X.index):
+        raise ValueError(
+            f"{problem}, so it is unclear which row each belongs to. "
+            "Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
+        )
+
+
 def _is_other_table(value: Any) -> bool:
     return type(value).__module__.startswith(("polars", "pyarrow")) and hasattr(value, "columns")
 

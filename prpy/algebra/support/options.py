@@ -102,7 +102,10 @@ def checked(routine: str, parameter: inspect.Parameter, value: Any) -> Any:
         raise ValueError(
             f"{routine}: {name} is NaN. To tune an option, let bestc choose: bestc([knnc(k) for k in (1, 3, 9)])."
         )
-    result = _conformed(annotation, _immutable(value))
+    named = value if annotation in (Any, REQUIRED) else as_dict(value)
+    result = _conformed(annotation, _immutable(named))
+    if result is _REFUSED and named is not value and all(type(name) is int for name in named):
+        result = _conformed(annotation, _immutable(value))  # what is left of a table's row numbers names nothing
     if result is _REFUSED:
         raise ValueError(f"{routine}: {name} must be {_wanted(annotation)}, not {shown(value):.80}.")
     return result
@@ -121,8 +124,8 @@ def _immutable(value: Any) -> Any:
         return tuple(map(_immutable, value))
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(named := as_dict(value), dict):
-        return {key: _immutable(item) for key, item in named.items()}
+    if type(value) is dict:
+        return {key: _immutable(item) for key, item in value.items()}
     if isinstance(value, np.ndarray) or hasattr(value, "to_numpy"):
         array = np.array(value)
         return frozen(array) if array.ndim else array.item()

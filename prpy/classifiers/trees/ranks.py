@@ -7,13 +7,12 @@ have equal ranks. Missing values come last, and their entries are negative.
 import numpy as np
 from numpy.typing import NDArray
 
-from prpy.linalg.arrays import Indices, Mask, Matrix, frozen
+from prpy.linalg.arrays import ROUNDING, Indices, Mask, Matrix, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.threads import in_threads, tiles
 
 ROW = (1 << 32) - 1  # the lower half of an entry
 _LAST = (1 << 63) - 1
-_ROUNDING = 2.0**-48  # of a value: more than a few operations lose, and less than any measurement resolves
 _TASK_CELLS = 1 << 17  # values that one task packs or ranks: they and their keys then stay in a core's own cache
 
 
@@ -64,7 +63,7 @@ def flat_features(X: Matrix) -> Mask:
         low, high = np.inf, -np.inf
         for value in X[:, f]:
             low, high = value if value < low else low, value if value > high else high
-            if high > low and high - low >= _ROUNDING * max(high, -low):
+            if high > low and high - low >= ROUNDING * max(high, -low):
                 flat[f] = False
                 break
     return flat

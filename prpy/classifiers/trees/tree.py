@@ -243,9 +243,7 @@ def dtc(
     depth: Count | None = None,
     seed: Seed = None,
 ) -> Tree:
-    """Decision tree in which each class weighs as its prior. In all else, and in `crit` and `depth`, it is `treec`.
-
-    Unless it is pruned its leaves are pure, however far the priors are from the class frequencies.
+    """`treec` with the gain ratio by default, a chi-squared test by its level, and a random choice of features.
 
     Parameters
     ----------
@@ -263,13 +261,13 @@ def dtc(
     """
     A, weights = weighed(A)
     tree = _grow(A, crit, weights, depth, checked_nfeat(nfeat, A, "dtc"), as_seed(seed))
+    tree = _coarsened(tree, A, weights)
     if chi2 > 0:
         from scipy.special import chdtr
 
         statistics, freedom = chi_squared(tree, weights)
         tree = pruned(tree, chdtr(np.maximum(freedom, 1), statistics) < chi2)
     if prune:
-        tree = _coarsened(tree, A, weights)
         tree = pruned(tree, pessimistic(tree, weights) if T is None else _useless_on(T, tree, A))
     return Tree(*tree, weights, crit)
 

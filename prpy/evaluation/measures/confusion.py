@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prpy.algebra.datasets.convert import is_data, is_pandas, plain_values
+from prpy.algebra.datasets.convert import is_data, is_pandas, plain_values, require_same_index
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.objects import encode, places_in
 from prpy.algebra.datasets.requirements import refuse_numbers_as_classes
@@ -138,6 +138,7 @@ def confmat(D: Any) -> Any:
     [[1, 1], [0, 1]]
     """
     if isinstance(D, _TwoLabellings):
+        require_same_index(*D, "The estimated labels have another index than the true ones")
         return _of_labels(*map(_label_vector, D))
     column_classes(D, "confmat")
     decisions = D.featlab[:-1] if can_reject(D.featlab) else D.featlab

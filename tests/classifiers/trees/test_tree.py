@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from prpy import *
 from prpy.classifiers.trees import growth, splits
+from prpy.classifiers.trees import tree as trees
 
 IMPURITIES = {"infcrit": lambda p: entropy(p, base=2), "gini": lambda p: 1 - p @ p, "miscls": lambda p: 1 - p.max()}
 
@@ -105,7 +106,8 @@ def test_cart_sets_overcast_against_the_rest():
 
 @pytest.mark.parametrize("crit", IMPURITIES)
 @pytest.mark.parametrize("prior", [None, [0.6, 0.3, 0.1]])
-def test_every_node_has_the_best_split(crit, prior):
+def test_every_node_has_the_best_split(crit, prior, monkeypatch):
+    monkeypatch.setattr(trees, "_coarsened", lambda tree, *_: tree)  # this is about the grower
     A = prdataset(mixed(1, 50), prior=prior)
     W, weights = A * dtc(crit), A.prior / A.classsizes
     for node, rows in members(W, A):
@@ -232,8 +234,8 @@ def test_ctrl_c_ends_a_fit_that_would_take_minutes(U, press_ctrl_c):
 
 def test_priors_weigh_the_objects():
     A = prdataset([0, 0, 0, 0, 1], [1, 1, 1, 2, 1], prior=[0.2, 0.8])
-    np.testing.assert_allclose(+(A[0] * (A * dtc)), [[1.75 / 6.75, 5 / 6.75]])  # the objects weigh 1/4 and 4
-    np.testing.assert_allclose(+(A[0] * (A * treec)), [[2 / 7, 5 / 7]])  # its one split saves too little
+    for U in (dtc, treec):  # the objects weigh 1/4 and 4, and the one split saves too little
+        np.testing.assert_allclose(+(A[0] * (A * U)), [[2 / 7, 5 / 7]])
 
 
 @pytest.mark.parametrize("U", [dtc, treec, stumpc, c45c, randomforestc(20, seed=0), adaboostc(n=20, seed=0)])
@@ -243,7 +245,8 @@ def test_a_class_with_prior_0_is_never_chosen(U):
 
 
 @pytest.mark.parametrize(
-    "U", [treec, stumpc, c45c, randomforestc(seed=0), adaboostc(seed=0), baggingc(treec, 15, seed=0), rsscc(treec)]
+    "U",
+    [treec, cartc, stumpc, c45c, randomforestc(seed=0), adaboostc(seed=0), baggingc(treec, 15, seed=0), rsscc(treec)],
 )
 def test_equal_priors_lift_the_recall_of_a_rare_class(U):
     # For unit normals 2 apart, Bayes' rule finds 32 % of a class with prior 0.05, and 84 % of each with equal priors.
