@@ -1,6 +1,7 @@
 """Support vector classifiers. Read in this order:
 
 routines  `svc`, `nusvc` and `libsvc`
+margins   the choice of a C or a nu that leaves a margin
 machines  what training gives
 radial    `pksvc` and `rbsvc`, which choose their kernel's width
 pairwise  many classes from a machine for each pair

@@ -22,8 +22,8 @@ def class_pairs(c: int) -> Indices:
     return frozen(np.transpose(np.triu_indices(c, 1)))
 
 
-def pair_problems(sizes: Indices) -> tuple[Problems, Indices]:
-    """The problems for objects that are sorted into classes of those sizes, and the class that each entry opposes."""
+def pair_problems(sizes: Indices, weights: Vector | None) -> tuple[Problems, Indices]:
+    """The problems for objects that are sorted into classes of those sizes and weights, and each entry's opponent."""
     c = len(sizes)
     require_memory(10 * c * int(sizes.sum()), f"Training each pair of {c:,} classes")
     pairs = class_pairs(c)
@@ -31,7 +31,8 @@ def pair_problems(sizes: Indices) -> tuple[Problems, Indices]:
     ends = lengths.cumsum()
     rows = np.arange(ends[-1]) + (sizes.cumsum()[pairs.ravel()] - ends).repeat(lengths)
     signs = np.sign(pairs[:, ::-1] - pairs, dtype=float).repeat(lengths)
-    return Problems(rows, signs, np.concatenate([[0], ends[1::2]])), pairs[:, ::-1].repeat(lengths)
+    counts = 1.0 if weights is None else weights[pairs.ravel()].repeat(lengths)
+    return Problems(rows, signs, np.concatenate([[0], ends[1::2]]), counts), pairs[:, ::-1].repeat(lengths)
 
 
 def pair_sums(values: Matrix, coefficients: Matrix, starts: Indices) -> Matrix:
@@ -59,38 +60,42 @@ def _add_both_sides(by_class: Matrix, out: Matrix) -> None:
 
 
 @kernel
-def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices) -> Matrix:
+def platt_sigmoids(outputs: Vector, signs: Vector, starts: Indices, weights: Matrix, shifts: bool) -> Matrix:
     """Rows of slopes and of shifts, that make sigmoid(slope * output + shift) the chance of a problem's first class.
 
-    A shift moves the machine's boundary, so it is left out where it would more than double the training errors.
+    `weights` has a row for each problem, with what an object of either class counts for. A shift moves the machine's
+    boundary, so it is left out where it would more than double the training errors.
     """
     out = np.empty((2, len(starts) - 1))
     for p in range(len(starts) - 1):
         own, sides = outputs[starts[p] : starts[p + 1]], signs[starts[p] : starts[p + 1]]
-        for shifted in range(1, -1, -1):
-            out[0, p], out[1, p] = slope, shift = _platt(own, sides, shifted == 1)
-            before = after = 0
-            for t in range(len(own)):
-                before += own[t] * sides[t] <= 0
-                after += (slope * own[t] + shift) * sides[t] <= 0
+        for shifted in range(int(shifts), -1, -1):
+            out[0, p], out[1, p] = slope, shift = _platt(own, sides, weights[p], shifted == 1)
+            before = after = 0.0
+            for t in range(len(own) * shifted):
+                weight = weights[p, 0] if sides[t] > 0 else weights[p, 1]
+                before += weight * (own[t] * sides[t] <= 0)
+                after += weight * ((slope * own[t] + shift) * sides[t] <= 0)
             if after <= 2 * before:
                 break
     return out
 
 
 @kernel(inline_source=True)
-def _platt(outputs: Vector, signs: Vector, shifted: bool) -> tuple[float, float]:
+def _platt(outputs: Vector, signs: Vector, weights: Vector, shifted: bool) -> tuple[float, float]:
     """Newton's method for the likelihood of the targets (n1 + 1) / (n1 + 2) and 1 / (n2 + 2) (Platt 1999)."""
     first = centre = 0.0
     for t in range(len(outputs)):
         first += signs[t] > 0
         centre += shifted * min(max(outputs[t], -_FARTHEST), _FARTHEST) / len(outputs)
-    second = len(outputs) - first
-    high, low = (first + 1) / (first + 2), 1 / (second + 2)
+    first, second = first * weights[0], (len(outputs) - first) * weights[1]
+    targets = (first + 1) / (first + 2), 1 / (second + 2)
     slope, shift, least = 0.0, shifted * math.log((first + 1) / (second + 1)), np.inf
     slope_step = shift_step = 0.0
     for _ in range(200):
-        loss, a, b, aa, ab, bb = _platt_terms(outputs, signs, centre, high, low, slope + slope_step, shift + shift_step)
+        loss, a, b, aa, ab, bb = _platt_terms(
+            outputs, signs, weights, centre, targets, slope + slope_step, shift + shift_step
+        )
         if not loss <= least:
             slope_step, shift_step = slope_step / 2, shift_step / 2
             continue
@@ -104,24 +109,33 @@ def _platt(outputs: Vector, signs: Vector, shifted: bool) -> tuple[float, float]
 
 @kernel(reorder=True, no_refcounts=True, inner=True)
 def _platt_terms(
-    outputs: Vector, signs: Vector, centre: float, high: float, low: float, slope: float, shift: float
+    outputs: Vector,
+    signs: Vector,
+    weights: Vector,
+    centre: float,
+    targets: tuple[float, float],
+    slope: float,
+    shift: float,
 ) -> tuple[float, float, float, float, float, float]:
     """The loss, minus its gradient in the slope (a) and the shift (b), and its second derivatives."""
     loss = a = b = ab = 0.0
     aa = bb = 1e-24  # for outputs that are all equal
+    (high, low), first_weight, second_weight = targets, weights[0], weights[1]
     for start in range(0, len(outputs), _RUN):
-        run, sides, product = outputs[start : start + _RUN], signs[start : start + _RUN], 1.0
+        run, sides = outputs[start : start + _RUN], signs[start : start + _RUN]
+        first_product = second_product = 1.0
         for t in range(len(run)):
-            x, target = min(max(run[t], -_FARTHEST), _FARTHEST) - centre, high if sides[t] > 0 else low
-            z = slope * x + shift
+            x, first = min(max(run[t], -_FARTHEST), _FARTHEST) - centre, np.float64(sides[t] > 0)
+            z, target, weight = slope * x + shift, high if first else low, first_weight if first else second_weight
             small = exp(-abs(z))
             large = 1 / (1 + small)
-            miss, weight = target - (large if z > 0 else small * large), small * large * large
-            product *= 1 + small
-            loss += max(z, 0.0) - target * z
+            miss, doubt = weight * (target - (large if z > 0 else small * large)), weight * small * large * large
+            first_product *= 1 + small * first
+            second_product *= 1 + small * (1 - first)
+            loss += weight * (max(z, 0.0) - target * z)
             a, b = a + miss * x, b + miss
-            aa, ab, bb = aa + weight * x * x, ab + weight * x, bb + weight
-        loss += math.log(product)
+            aa, ab, bb = aa + doubt * x * x, ab + doubt * x, bb + doubt
+        loss += first_weight * math.log(first_product) + second_weight * math.log(second_product)
     return loss, a, b, aa, ab, bb
 
 

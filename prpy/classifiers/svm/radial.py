@@ -15,23 +15,29 @@ from prpy.data.sampling import drawn_rows
 from prpy.evaluation.bestc import bestc
 from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.distances import squared_distances
+from prpy.linalg.neighbours.search import nearest
 
 _PARZEN_SAMPLE, _SEARCH_SAMPLE = 1000, 2000  # objects: more would sharpen the width little, at quadratic cost
 _FEWEST_TO_VALIDATE = 20  # objects of a class, below which cross-validation picks a width by luck
+_REACH = 1.5  # the least width, in distances to a nearest neighbour: less isolates objects, and more blurs detail
 
 
 @trainable(role="classifier")
 def pksvc(A: Dataset, alpha: Positive = 1, seed: Seed = None) -> Trained:
     """`nusvc('r', 3 * sqrt(2) * alpha * h)`, where h is the width that `parzenc` finds, on about 1,000 objects at most.
 
-    It is a quick way to a good radial kernel, which is kept as `W.kernel`.
+    It is a quick way to a good radial kernel, kept as `W.kernel`. Copies of an object count once for the width.
+    In many features h can be so small that objects miss their neighbours, so the width is at least alpha times 1.5
+    times the distance within which three quarters of them have one.
 
     Examples
     --------
     >>> gendatb(seed=2) * (gendatb(seed=1) * pksvc) * testc < 0.05
     True
     """
-    return nusvc("r", 3 * math.sqrt(2) * alpha * parzenc.fit(_sample(A, _PARZEN_SAMPLE, seed)).h).fit(A)
+    sample = _sample(_distinct(A), _PARZEN_SAMPLE, seed)
+    gap = math.sqrt(np.quantile(nearest(sample.data).distances, 0.75, method="lower"))
+    return nusvc("r", alpha * max(3 * math.sqrt(2) * parzenc.fit(sample).h, _REACH * gap)).fit(A)
 
 
 @trainable(role="classifier")
@@ -39,8 +45,8 @@ def rbsvc(A: Dataset, sigma: Positive | None = None, seed: Seed = None) -> Train
     """`nusvc('r', sigma)`, by default with the width that `bestc` finds best. The kernel is kept as `W.kernel`.
 
     Ten widths are tried, on about 2,000 objects at most. They run from the largest distance to a nearest neighbour to
-    the smallest distance to a farthest one, far outliers aside. If a class has under 20 objects, that is too few to
-    cross-validate, and the width is that of `pksvc`.
+    the smallest distance to a farthest one, far outliers aside. If a class has under 20 distinct objects, that is
+    too few to cross-validate, and the width is that of `pksvc`.
 
     Examples
     --------
@@ -49,11 +55,15 @@ def rbsvc(A: Dataset, sigma: Positive | None = None, seed: Seed = None) -> Train
     """
     if sigma is not None:
         return nusvc("r", sigma).fit(A)
-    if A.classsizes.min() < _FEWEST_TO_VALIDATE:
+    if (distinct := _distinct(A)).classsizes.min() < _FEWEST_TO_VALIDATE:
         return pksvc.fit(A)
-    sample = _sample(A, _SEARCH_SAMPLE, seed)
-    best = bestc([nusvc("r", width) for width in _widths(sample.data)]).fit(sample).winner
-    return best if sample is A else A * best.learner
+    sample = _sample(distinct, _SEARCH_SAMPLE, seed)
+    return A * bestc([nusvc("r", width) for width in _widths(sample.data)]).fit(sample).winner.learner
+
+
+def _distinct(A: Dataset) -> Dataset:
+    """A without copies, which would vouch for any narrow kernel, and in an order that follows from its values."""
+    return A[np.unique(np.column_stack([A.nlab, A.data]), axis=0, return_index=True)[1]]
 
 
 def _sample(A: Dataset, size: int, seed: Seed) -> Dataset:
@@ -62,9 +72,9 @@ def _sample(A: Dataset, size: int, seed: Seed) -> Dataset:
 
 def _widths(X: Matrix) -> Vector:
     D = squared_distances(X)
-    nearest = D.min(axis=1, where=D > 0, initial=np.inf)
-    if nearest[0] == np.inf:  # all objects are equal
+    gaps = D.min(axis=1, where=D > 0, initial=np.inf)
+    if gaps[0] == np.inf:  # all objects are equal
         return np.ones(1)
-    usual = nearest <= 100 * np.quantile(nearest, 0.95, method="lower")  # one outlier would set both ends of the range
-    ends = nearest[usual].max(), D[usual].max(axis=1, where=usual, initial=0).min()
+    usual = gaps <= 100 * np.quantile(gaps, 0.95, method="lower")  # one outlier would set both ends of the range
+    ends = gaps[usual].max(), D[usual].max(axis=1, where=usual, initial=0).min()
     return np.unique(np.geomspace(ends[0], ends[1], 10) ** 0.5)

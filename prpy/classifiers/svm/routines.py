@@ -9,27 +9,27 @@ from prpy.algebra.mapping import Untrained
 from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Fraction, Positive
 from prpy.classifiers.confidences import fitted_scales
-from prpy.classifiers.multiclass import signs_against_rest
 from prpy.classifiers.svm import machines
-from prpy.classifiers.svm.pairwise import pair_problems, pair_sums, platt_sigmoids
-from prpy.classifiers.svm.solver import Solution, on_all_rows, solve_c, solve_nu
+from prpy.classifiers.svm.margins import Pairs
+from prpy.classifiers.svm.pairwise import pair_sums, platt_sigmoids
+from prpy.classifiers.svm.solver import Solution
 from prpy.features.proximity import Proxm, feature_factors, kernel_shorthand, letter, proxm
 from prpy.linalg.arrays import Matrix, Vector, frozen
 from prpy.linalg.distances import typical_row
-from prpy.linalg.neighbours.search import nearest
 from prpy.linalg.proximities import Kernel
-from prpy.messages import listing, warn
+from prpy.messages import warn
 
 _LINEAR = proxm("p", 1)
 _RESCALE = "Put scalem('variance') in front, as in scalem('variance') * svc"
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
-def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.SupportVectorClassifier:
+def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive | None = None) -> machines.SupportVectorClassifier:
     """The support vector classifier: it minimises |w|**2 / 2 + C * (the sum of the shortfalls from the margin).
 
-    The features are centred, but not scaled. With more than two classes, each is trained against the rest. Confidences
-    are fitted sigmoids of the decision functions, and sum to 1.
+    The features are centred, but not scaled. Stored priors weigh the shortfalls. With more than two classes there is
+    a machine for each pair; `mclassc(svc)` trains each class against the rest. Confidences are fitted sigmoids of the
+    decision functions, and sum to 1.
 
     `W.support` has the row numbers of the support vectors and `W.support_vectors` their features. `W.decision(X)` is
     the decision function, +1 on the first class's margin and -1 on the other. With the linear kernel, `W.margin` is
@@ -41,7 +41,8 @@ def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.Suppor
         An untrained `proxm`, such as `proxm('r', 3)`; `svc('r', 3, 10)` is short for `svc(proxm('r', 3), 10)`.
         A distance serves with its sign turned.
     C
-        The price of a shortfall. The higher it is, the closer the boundary follows the training set.
+        The price of a shortfall. The higher it is, the closer the boundary follows the training set. By default it
+        is 1; if the data are in units so small that this leaves no margin, it is raised until there is one.
 
     Examples
     --------
@@ -50,9 +51,8 @@ def svc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.Suppor
     (array([1, 2]), 2.0, array([ 1. , -0.5]))
     """
     space = _space(A, kernel, "svc", centre=True)
-    X = space.place(A.data)
-    solution = _solved_c("svc", solve_c(X, space.kernel, on_all_rows(signs_against_rest(A)), C))
-    return _against_rest(A, kernel, space, X, solution)
+    pairs = Pairs(A, space.place(A.data), space.kernel)
+    return _classifier(A, kernel, space, pairs, _solved_c("svc", pairs.with_c(C)))
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
@@ -66,7 +66,7 @@ def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Fraction | None = None) -> ma
     nu
         By default twice the leave-one-out error of the nearest neighbour rule, kept between 0.02 and 1.6 times the
         smaller class's share. It is lowered if it exceeds twice that share, and raised while the classes overlap so
-        much that no margin is left. `W.nu` has the value that was used.
+        much that no margin is left. `W.nu` has the value that was used, for each pair of classes.
 
     Examples
     --------
@@ -74,43 +74,29 @@ def nusvc(A: Dataset, kernel: Proxm = _LINEAR, nu: Fraction | None = None) -> ma
     >>> W.nu, len(W.support) >= 30
     (0.3, True)
     """
-    space, signs = _space(A, kernel, "nusvc", centre=True), signs_against_rest(A)
-    X, sizes = space.place(A.data), A.classsizes[: len(signs)]
-    most = 2 * np.minimum(sizes, len(A) - sizes) / len(A)
+    space = _space(A, kernel, "nusvc", centre=True)
+    pairs = Pairs(A, space.place(A.data), space.kernel)
+    most = pairs.most_nu()
     if nu is None:
-        errors = (signs[:, nearest(X).rows[:, 0]] != signs).mean(axis=1)
-        wanted = np.minimum(2 * np.maximum(errors, 0.01), 0.8 * most)
+        wanted = np.minimum(2 * np.maximum(pairs.neighbour_errors(), 0.01), 0.8 * most)
     else:
         wanted = np.where(nu > most, 0.999 * most, nu)
-        if nu > most.min():
-            warn(f"nusvc: nu can be at most twice the smaller class's share, so it is lowered to {wanted.min():.3g}.")
-    solution, used = _with_margins(X, space.kernel, signs, wanted, 0.999 * most)
-    if solution.limited.any():
-        classes = listing(A.lablist[: len(signs)][solution.limited])
+        if len(lowered := wanted[(nu > most) & (most > 0)]):
+            warn(f"nusvc: nu can be at most twice the smaller class's share, so it is lowered to {lowered.min():.3g}.")
+    solution, used = pairs.with_nu(wanted, 0.999 * most)
+    if len(merged := A.lablist[pairs.classes[solution.limited & (most > 0)]]):
         warn(
-            f"nusvc: with {kernel} no nu leaves a margin between class {classes} and the rest, "
-            "so that machine gives all objects one value. Try another kernel, as in nusvc('r', 1)."
+            f"nusvc: with {kernel} no nu leaves a margin between the classes {merged[0, 0]} and {merged[0, 1]}, "
+            "so their machine gives all objects one value. Try another kernel, as in nusvc('r', 1)."
         )
     elif nu is not None and (used > wanted).any():
         warn(f"nusvc: the classes overlap too much for nu = {nu:g}, so it is raised to {used.max():.3g}.")
     _check_convergence("nusvc", solution, "raise nu")
-    return _against_rest(A, kernel, space, X, solution, float(used[0]) if len(used) == 1 else used)
-
-
-def _with_margins(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector, most: Vector) -> tuple[Solution, Vector]:
-    """The nu-SVMs, and their nu after raising it for those without a margin."""
-    solution, nu = solve_nu(X, kernel, signs, nu), nu.copy()
-    while (again := solution.limited & (nu < most)).any():
-        nu[again] = np.minimum(np.maximum(1.25 * nu, nu + most / 10), most)[again]
-        for whole, part in zip(solution, solve_nu(X, kernel, signs[again], nu[again]), strict=True):
-            whole.reshape(len(nu), -1)[again] = part.reshape(np.count_nonzero(again), -1)
-    solution.biases[solution.limited] = np.sign(signs[solution.limited].sum(axis=1))
-    solution.outputs.reshape(signs.shape)[solution.limited] = solution.biases[solution.limited, None]
-    return solution, nu
+    return _classifier(A, kernel, space, pairs, solution, float(used[0]) if len(used) == 1 else used)
 
 
 @trainable(role="classifier", shorthand=kernel_shorthand)
-def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.SupportVectorClassifier:
+def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive | None = None) -> machines.SupportVectorClassifier:
     """The support vector classifier as LIBSVM poses it: without centring, and with a machine for each pair of classes.
 
     Each machine gets Platt's sigmoid, with a slope and a shift fitted to its training outputs, and the pairs'
@@ -124,24 +110,9 @@ def libsvc(A: Dataset, kernel: Proxm = _LINEAR, C: Positive = 1) -> machines.Sup
     >>> A * (A * libsvc("r", 2, 10)) * testc < 0.03
     True
     """
-    space, order = _space(A, kernel, "libsvc", centre=False), np.argsort(A.nlab, kind="stable")
-    X, c = space.place(A.data[order]), len(A.lablist)
-    problems, opponents = pair_problems(A.classsizes)
-    solution = _solved_c("libsvc", solve_c(X, space.kernel, problems, C))
-    slopes, shifts = platt_sigmoids(solution.outputs, problems.signs, problems.starts)
-    table = np.zeros((len(X), c))
-    table[problems.rows, opponents] = solution.coefficients
-    used = np.flatnonzero(table.any(axis=1))
-    support = (rows := np.sort(order[used])), A.data[rows]
-    if c == 2:
-        decisions = _decisions(space, X[used], solution.coefficients[used, None], solution.biases)
-        return machines.TwoClassMachine(kernel, *support, decisions, slopes, shifts, None)
-    starts = A.nlab[order[used]].searchsorted(np.arange(c + 1))
-    if space.kernel.linear:
-        decisions = space.hyperplanes(pair_sums(X[used].T, table[used], starts), solution.biases)
-    else:
-        decisions = machines.PairExpansion(space, X[used], table[used], solution.biases, starts)
-    return machines.PairMachines(kernel, *support, decisions, slopes, shifts, None, c)
+    space = _space(A, kernel, "libsvc", centre=False)
+    pairs = Pairs(A, space.place(A.data), space.kernel)
+    return _classifier(A, kernel, space, pairs, _solved_c("libsvc", pairs.with_c(C)), shifted=True)
 
 
 def _space(A: Dataset, mapping: Any, who: str, centre: bool) -> machines.KernelSpace:
@@ -179,20 +150,40 @@ def _check_convergence(who: str, solution: Solution, remedy: str) -> None:
         warn(f"{who} stopped before it converged, so its boundary may be off. {_RESCALE}, or {remedy}.")
 
 
-def _against_rest(
+def _classifier(
     A: Dataset,
     kernel: Untrained,
     space: machines.KernelSpace,
-    X: Matrix,
+    pairs: Pairs,
     solution: Solution,
     nu: Vector | float | None = None,
+    shifted: bool = False,
 ) -> machines.SupportVectorClassifier:
-    coefficients = solution.coefficients.reshape(-1, len(A)).T
-    used = np.flatnonzero(coefficients.any(axis=1))
-    decisions = _decisions(space, X[used], coefficients[used], solution.biases)
-    scales = fitted_scales(A.with_data(solution.outputs.reshape(-1, len(A)).T))
-    kind = machines.TwoClassMachine if len(scales) == 1 else machines.RestMachines
-    return kind(kernel, used, A.data[used], decisions, scales, np.zeros(len(scales)), nu)
+    """The solved machines with their sigmoids. Unless those are `shifted`, each keeps its machine's boundary."""
+    X, order, problems, c = pairs.X, pairs.order, pairs.problems, len(A.lablist)
+    if c == 2 and not shifted:
+        outputs = np.empty((len(A), 1))
+        outputs[order, 0] = solution.outputs
+        slopes, shifts = fitted_scales(A.with_data(outputs)), np.zeros(1)
+    else:
+        slopes, shifts = platt_sigmoids(solution.outputs, problems.signs, problems.starts, pairs.weights, shifted)
+    if c == 2:
+        table = solution.coefficients[:, None]
+    else:
+        table = np.zeros((len(X), c))
+        table[problems.rows, pairs.opponents] = solution.coefficients
+    used = np.flatnonzero(solution.coefficients if c == 2 else table.any(axis=1))
+    support = (rows := np.sort(order[used])), A.data.take(rows, axis=0)
+    vectors, table = X.take(used, axis=0), table.take(used, axis=0)
+    if c == 2:
+        decisions = _decisions(space, vectors, table, solution.biases)
+        return machines.TwoClassMachine(kernel, *support, decisions, slopes, shifts, nu)
+    starts = A.nlab[order[used]].searchsorted(np.arange(c + 1))
+    if space.kernel.linear:
+        decisions = space.hyperplanes(pair_sums(vectors.T, table, starts), solution.biases)
+    else:
+        decisions = machines.PairExpansion(space, vectors, table, solution.biases, starts)
+    return machines.PairMachines(kernel, *support, decisions, slopes, shifts, nu, c)
 
 
 def _decisions(space: machines.KernelSpace, vectors: Matrix, coefficients: Matrix, biases: Vector) -> Any:

@@ -56,6 +56,17 @@ def advance(
 
 
 @kernel
+def subtract_outputs(K: Matrix, rows: Indices, starts: Indices, state: Matrix) -> None:
+    """Take K.beta from each problem's residuals."""
+    for p in range(len(starts) - 1):
+        places, residual = rows[starts[p] : starts[p + 1]], state[RESIDUAL, starts[p] : starts[p + 1]]
+        for a in range(len(places)):
+            source, beta = K[places[a]], state[BETA, starts[p] + a]
+            for b in range(len(places) if beta else 0):
+                residual[b] -= beta * source[np.uintp(places[b])]
+
+
+@kernel
 def standings(state: Matrix, starts: Indices, nu: bool, least_gap: float) -> Matrix:
     """For each problem its gap, the gap that would do, its bias, and its margin: what `y * output` is on the margin."""
     out = np.empty((4, len(starts) - 1))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prpy.classifiers.svm.smo import BETA, HIGH, LOW, MOST_OBJECTS, RESIDUAL, advance, standings
+from prpy.classifiers.svm.smo import BETA, HIGH, LOW, MOST_OBJECTS, RESIDUAL, advance, standings, subtract_outputs
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen
 from prpy.linalg.proximities import Kernel
 from prpy.linalg.threads import checkpoint, in_threads, tiles
@@ -27,6 +27,18 @@ class Problems(NamedTuple):
     rows: Indices  # rising within each problem
     signs: Vector  # +1 for its first class, -1 for the other
     starts: Indices
+    weights: Vector | float = 1.0  # what each entry counts for
+
+    def part(self, chosen: Mask) -> tuple["Problems", Mask]:
+        """The chosen problems, and which entries are theirs."""
+        lengths = np.diff(self.starts)
+        entries, starts = chosen.repeat(lengths), np.append(0, lengths[chosen].cumsum())
+        weights = np.broadcast_to(self.weights, entries.shape)[entries]
+        return Problems(self.rows[entries], self.signs[entries], starts, weights), entries
+
+    def totals(self, values: Vector) -> Vector:
+        """For each problem, the sum of its entries' values."""
+        return np.add.reduceat(values, self.starts[:-1])
 
     def spread(self, values: Vector) -> Vector:
         """A value for each problem, repeated for each of its entries."""
@@ -48,27 +60,28 @@ def solve_c(X: Matrix, kernel: Kernel, problems: Problems, C: float, goals: Vect
 
     Each entry's output should lie beyond its goal, on the side of its sign. To classify, the goals are the signs.
     """
-    _, signs, starts = problems
+    rows, signs, _, weights = problems
     magnitudes = _magnitudes(X, kernel)
     usual = min(magnitudes.max(), 30 * magnitudes.min())  # all objects get the same bound, but for outliers
     bounds = _RESOLUTION / np.maximum(magnitudes, max(usual, _RESOLUTION / C))
-    state = _state(signs, bounds[problems.rows])
+    state = _state(signs, bounds[rows] * weights)
     state[RESIDUAL] = goals = signs if goals is None else goals
     converged, biases, _ = _solve(X, kernel, problems, state, False, 0.0)
     limited = np.zeros(len(biases), np.bool_)
     if bounds.min() < 0.999 * C:
         alphas = abs(state[BETA])
-        limited = np.logical_or.reduceat((alphas == bounds[problems.rows]) & (alphas < 0.999 * C), starts[:-1])
+        limited = problems.totals((alphas == bounds[rows] * weights) & (alphas < 0.999 * C * weights)) > 0
     return Solution(state[BETA], goals - state[RESIDUAL] + problems.spread(biases), biases, converged, limited)
 
 
-def solve_nu(X: Matrix, kernel: Kernel, signs: Matrix, nu: Vector) -> Solution:
-    """A nu-SVM on all of X for each row of `signs`. One whose margin vanishes is `limited`, and gets all zeros."""
-    problems = on_all_rows(signs)
-    ranks = np.where(signs > 0, (signs > 0).cumsum(axis=1), (signs < 0).cumsum(axis=1)) - 1
-    beta = signs * np.clip(nu[:, None] * len(X) / 2 - ranks, 0, 1)
-    state = _state(problems.signs, 1.0)
-    state[BETA] = beta.ravel()
+def solve_nu(X: Matrix, kernel: Kernel, problems: Problems, nu: Vector) -> Solution:
+    """The nu-SVMs, each with its own nu. One whose margin vanishes is `limited`, and gets all zeros."""
+    _, signs, starts, weights = problems
+    state = _state(signs, weights)
+    quotas = problems.spread(nu * problems.totals(state[HIGH] - state[LOW]) / 2)
+    for sign, room in (1, state[HIGH]), (-1, -state[LOW]):  # each class starts with its first entries filled
+        before = room.cumsum() - room
+        state[BETA] += sign * np.minimum(np.maximum(quotas - before + problems.spread(before[starts[:-1]]), 0), room)
     least_margin = 10 * _magnitudes(X, kernel).min() / _RESOLUTION
     converged, biases, margins = _solve(X, kernel, problems, state, True, least_margin / 100)
     limited = ~(margins > least_margin)
@@ -101,23 +114,23 @@ def _solve(
     X: Matrix, kernel: Kernel, problems: Problems, state: Matrix, nu: bool, least_gap: float
 ) -> tuple[Mask, Vector, Vector]:
     """Bring `state` to the optimum. For each problem: whether that succeeded, its bias and its margin."""
-    rows, _, starts = problems
+    rows, _, starts, _ = problems
     (m, k), count = X.shape, len(starts) - 1
     if m > MOST_OBJECTS:
         raise ValueError(f"A support vector machine takes at most {MOST_OBJECTS:,} objects. Draw fewer with gendat.")
     K = kernel.matrix(X) if m <= LARGEST_BLOCK and m * m <= 3 * _WORKING_SET**2 * max(count, k / 50) else None
-    if nu:  # these do not start from 0
-        beta = state[BETA].reshape(count, m)
-        used = beta.any(axis=0)
-        state[RESIDUAL] = -(kernel.sums(X, X[used], beta[:, used].T).T if K is None else beta @ K).ravel()
     if K is not None:
+        if nu:  # these do not start from 0
+            subtract_outputs(K, rows, starts, state)
         _solve_in_block(K, rows, starts, state, nu, least_gap)
     else:
 
         def solve_one(entries: slice) -> None:
             own = state[:, entries].copy()
-            rounds = 300 + own.shape[1] // 10
-            _Decomposition(kernel, nu, rounds).solve(X if own.shape[1] == m else X[rows[entries]], own, least_gap)
+            objects, used = X if own.shape[1] == m else X[rows[entries]], own[BETA] != 0
+            if used.any():
+                own[RESIDUAL] -= kernel.sums(objects, objects[used], own[BETA, used, None])[:, 0]
+            _Decomposition(kernel, nu, 300 + len(objects) // 10).solve(objects, own, least_gap)
             state[:, entries] = own
 
         in_threads(solve_one, [slice(*ends) for ends in pairwise(starts.tolist())])

@@ -37,7 +37,7 @@ def test_the_c_solution_is_optimal(size, kernel, C):
 @pytest.mark.parametrize("data", [breast, wine])
 def test_the_solutions_for_badly_scaled_features_are_optimal(kernel, data):
     X, y = problem(data())
-    solution = svm.solve_nu(X, kernel, y[None], np.array([0.1]))
+    solution = svm.solve_nu(X, kernel, svm.on_all_rows(y[None]), np.array([0.1]))
     assert_optimal(X, y, kernel, solution, abs(solution.coefficients).max())
     assert_optimal(X, y, kernel, svm.solve_c(X, kernel, svm.on_all_rows(y[None]), 1), 1)
 
@@ -46,7 +46,7 @@ def test_the_solutions_for_badly_scaled_features_are_optimal(kernel, data):
 @pytest.mark.parametrize("kernel", [Kernel("h", 1), Kernel("r", 3)])
 def test_the_nu_solution_is_that_of_some_c_and_spends_its_nu(size, kernel):
     X, y = problem(gendatb([size, size // 2], 2, seed=1))
-    solution = svm.solve_nu(X, kernel, y[None], np.array([0.55]))
+    solution = svm.solve_nu(X, kernel, svm.on_all_rows(y[None]), np.array([0.55]))
     C = abs(solution.coefficients).max()
     assert_optimal(X, y, kernel, solution, C)
     assert abs(solution.coefficients).mean() / C == pytest.approx(0.55)
@@ -70,16 +70,18 @@ def test_ctrl_c_stops_a_long_solve(press_ctrl_c):
 
 
 @pytest.mark.parametrize("gap", [0, 1, 10])
-def test_platt_sigmoids_maximise_the_likelihood_of_the_smoothed_targets(gap):
+@pytest.mark.parametrize("weights", [[1.0, 1.0], [38.0, 0.5]])
+def test_platt_sigmoids_maximise_the_likelihood_of_the_smoothed_targets(gap, weights):
     signs = np.repeat([1.0, -1.0], [20, 1500])
     outputs = gap * signs + np.random.default_rng(0).normal(size=1520)
-    targets = np.where(signs > 0, 21 / 22, 1 / 1502)
+    counts = np.repeat(weights, [20, 1500])
+    targets = np.where(signs > 0, 1 - 1 / (20 * weights[0] + 2), 1 / (1500 * weights[1] + 2))
 
     def loss(line):
         z = line[0] * outputs + line[1]
-        return -(targets @ log_expit(z) + (1 - targets) @ log_expit(-z))
+        return -counts @ (targets * log_expit(z) + (1 - targets) * log_expit(-z))
 
-    found = platt_sigmoids(outputs, signs, np.array([0, 1520]))[:, 0]
+    found = platt_sigmoids(outputs, signs, np.array([0, 1520]), np.array([weights]), True)[:, 0]
     assert_allclose(found, minimize(loss, [0, 0]).x, atol=1e-4)
 
 

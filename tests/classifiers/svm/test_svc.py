@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC, NuSVC
 
 from prpy import *
@@ -40,6 +41,69 @@ def test_libsvc_has_the_pairwise_decision_functions_of_libsvm(kernel, options):
     W = A * libsvc(kernel)
     assert_allclose(W.decision(A), peer.decision_function(+A), rtol=0.02, atol=0.02)
     assert len(set(W.support) ^ set(peer.support_)) <= 3
+
+
+@pytest.mark.parametrize("prior", [None, [0.1, 0.2, 0.7]])
+@pytest.mark.parametrize("size", [40, 1500], ids=["one block", "working sets"])
+def test_many_classes_get_a_machine_for_each_pair_weighted_by_the_priors(prior, size):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.repeat([0, 1, 2], size))
+    A = prdataset(rng.normal(size=(len(y), 3)) + 2.5 * np.eye(3)[y], y, prior)
+    options = {"gamma": 1 / 9, "tol": 1e-6, "decision_function_shape": "ovo"}
+    expected = SVC(class_weight=prior and dict(enumerate(3 * np.array(prior))), **options).fit(+A, y)
+    for routine in svc, libsvc:
+        assert_allclose((A * routine("r", 3)).decision(A), expected.decision_function(+A), atol=0.02)
+    rows = np.arange(len(y)).repeat(np.take([1, 2, 7], y) if prior else 1)  # LIBSVM's nu-SVM knows no weights
+    expected = NuSVC(nu=0.24, **options).fit(+A[rows], y[rows])
+    assert_allclose((A * nusvc("r", 3, 0.24)).decision(A), expected.decision_function(+A), atol=0.03)
+
+
+@pytest.mark.parametrize("U", [svc, libsvc, nusvc, pksvc, rbsvc(seed=1)], ids=repr)
+def test_equal_priors_lift_the_recall_of_a_rare_class(U):
+    A, rare = gendats([475, 25], 2, 2.5, seed=1), gendats([1000, 1000], 2, 2.5, seed=2)[1000:]
+    A = prdataset(+A, A.labels)
+    assert np.mean(rare * (A * U) * labeld == 2) < 0.7 and np.mean(rare * (setprior(A, 0) * U) * labeld == 2) > 0.8
+
+
+@pytest.mark.parametrize("U", [svc, libsvc, nusvc, pksvc], ids=repr)
+@pytest.mark.parametrize("prior", [[0, 0, 1], [0.5, 0, 0.5], [1, 0]])
+def test_a_class_with_a_prior_of_0_is_never_chosen(U, prior):
+    A = iris() if len(prior) == 3 else gendats(seed=1)
+    assert set((+(A * (setprior(A, prior) * U))).argmax(axis=1)) == set(np.flatnonzero(prior))
+
+
+@pytest.mark.parametrize("U", [svc, libsvc, svc("r", 3), svc("p", 2)], ids=repr)
+@pytest.mark.parametrize("unit", [1e-4, 0.01, 0.03])
+def test_without_a_given_c_data_in_small_units_get_a_margin(U, unit):
+    A, B = gendats([60, 40], 2, 5, seed=1) * unit, gendats([600, 400], 2, 5, seed=2) * unit
+    assert B * (prdataset(+A, A.labels) * U) * testc < 0.02  # the Bayes error is 0.006
+
+
+def test_a_given_c_is_obeyed_and_overlap_alone_does_not_raise_it():
+    for A, U in (gendats([60, 40], 2, 5, seed=1) * 0.01, svc(C=1)), (gendats([90, 10], 2, 0.5, seed=1), svc):
+        expected = -SVC(kernel="linear", tol=1e-6).fit(+A, A.nlab).decision_function(+A)
+        assert_allclose((prdataset(+A, A.labels) * U).decision(A), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("U", [svc("r", 2), libsvc, nusvc("r", 2), pksvc, rbsvc(seed=1)], ids=repr)
+def test_the_order_of_tied_rows_does_not_matter(U):
+    rng, y = np.random.default_rng(0), np.arange(240) // 80
+    A = prdataset(rng.integers(0, 3, (240, 3)) + (rng.random((240, 3)) < 0.7) * y[:, None], y)
+    assert_allclose(A * (A[rng.permutation(240)] * U), A * (A * U), atol=0.005)
+
+
+@pytest.mark.parametrize("U", [nusvc("r", 3), pksvc, rbsvc(seed=1)], ids=repr)
+def test_repeated_rows_change_neither_nu_nor_the_width(U):
+    A = gendatb([60, 60], 2, seed=1)
+    once, twice = A * U, concat([A, A]) * U
+    assert twice.kernel == once.kernel and twice.nu == pytest.approx(once.nu)
+    assert_allclose(twice.decision(A), once.decision(A), atol=0.02)
+
+
+def test_pksvc_reaches_the_neighbours_in_many_features():
+    A = gendats([50, 50], 300, 8, seed=1)
+    gap = np.sort(np.sort(cdist(+A, +A), axis=1)[:, 1])[74]
+    assert (A * pksvc).kernel.options["p"] >= 1.4999 * gap
 
 
 def test_libsvc_labels_digits_as_libsvm_does():
@@ -148,7 +212,7 @@ def test_the_linear_nusvc_ignores_the_scale_of_the_data():
 
 def test_an_infeasible_nu_is_lowered():
     with pytest.warns(PRWarning, match="lowered"):
-        assert 0.19 < (gendatb([90, 10], seed=1) * nusvc("r", 3, 0.5)).nu < 0.2
+        assert 0.19 < (setprior(gendatb([90, 10], seed=1), [0.9, 0.1]) * nusvc("r", 3, 0.5)).nu < 0.2
 
 
 def test_a_nu_that_leaves_no_margin_is_raised():
