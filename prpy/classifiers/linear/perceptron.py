@@ -15,6 +15,7 @@ from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.confidences import Linear, sigmoid_scaled
 from prpy.classifiers.linear.logistic import standard_units
 from prpy.classifiers.multiclass import signs_against_rest
+from prpy.classifiers.svm.margins import content_order
 from prpy.linalg.arrays import Matrix, Vector, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
@@ -49,7 +50,8 @@ def perlc(
     """The perceptron on standardised features: each pass adds eta * y * (1, x) to the weights for each error.
 
     It ends when no errors are left, or after `max_iter` passes, as it must if the classes overlap. It keeps the weights
-    that had the fewest errors. Confidences, and more than two classes, are as for `svc`.
+    that had the fewest errors. Stored priors weigh the errors. With more than two classes, each is trained against
+    the rest. Confidences are fitted sigmoids, and sum to 1.
 
     Parameters
     ----------
@@ -65,13 +67,20 @@ def perlc(
     >>> A * (A * perlc) * testc == 0
     True
     """
+    if mode == "seq":  # which error is corrected must not depend on the order of the rows
+        A = A[np.lexsort((np.argsort(content_order(A.data)), A.nlab))]
     (centre, factors), signs = standard_units(A), signs_against_rest(A)
+    if (weights := A.class_weights) is not None:
+        signs *= weights[A.nlab]
     columns = np.ones((A.shape[1] + 1, len(A)))
     np.multiply(centred(A.data, centre).T, factors[:, None], out=columns[1:])
     if init is not None and np.shape(init) != (len(columns),):
         raise ValueError(f"perlc needs {len(columns)} first weights, an intercept and one for each feature.")
     shape = len(signs), len(columns)
     starts = generator(seed).normal(0, 0.01, shape) if init is None else np.full(shape, init, float)
+    if weights is not None:  # where a prior of 0 leaves one side empty, the other wins everywhere
+        alone = (signs > 0).any(axis=1) != (signs < 0).any(axis=1)
+        starts[alone] = np.sign(signs[alone].sum(axis=1, keepdims=True)) * np.eye(1, len(columns))
     theta = np.array(
         in_threads(
             lambda j: perceptron(columns, signs[j], starts[j], eta, max_iter, mode == "batch"), range(len(signs))
@@ -82,8 +91,11 @@ def perlc(
 
 
 def perceptron(columns: Matrix, signs: Vector, start: Vector, eta: float, passes: int, batch: bool) -> Vector:
-    """The weights with the fewest errors among those met. `columns` has a row of ones, then a row for each feature."""
-    weights, best, fewest = start.copy(), start.copy(), len(signs) + 1
+    """The weights with the fewest errors among those met. `columns` has a row of ones, then a row for each feature.
+
+    The size of an object's sign is what its error counts for.
+    """
+    weights, best, fewest = start.copy(), start.copy(), np.inf
     burst = max(1, _BURST // columns.size)
     for first in range(0, passes + 1, burst):  # one pass more, to judge the last weights
         checkpoint()
@@ -96,12 +108,20 @@ def perceptron(columns: Matrix, signs: Vector, start: Vector, eta: float, passes
 
 @kernel(reorder=True)
 def _run_passes(
-    columns: Matrix, signs: Vector, eta: float, batch: bool, first: int, last: int, w: Vector, best: Vector, fewest: int
-) -> int:
+    columns: Matrix,
+    signs: Vector,
+    eta: float,
+    batch: bool,
+    first: int,
+    last: int,
+    w: Vector,
+    best: Vector,
+    fewest: float,
+) -> float:
     m = len(signs)
     pulls, push = np.empty(m), np.empty(len(w))  # an object's pull is its sign if it is misclassified, else 0
     for count in range(first, last):
-        errors = 0
+        errors = 0.0
         for f in range(len(w)):
             push[f] = 0.0
         for start in range(0, m, _RUN):
@@ -114,13 +134,13 @@ def _run_passes(
                     run[i] += weight * values[i]
             for i in range(len(run)):
                 run[i] = 0.0 if run[i] * sides[i] > 0 else sides[i]
-                errors += run[i] != 0
+                errors += abs(run[i])
             for f in range(len(w) if batch else 0):
                 values, total = columns[f, start : start + _RUN], 0.0
                 for i in range(len(run)):
                     total += run[i] * values[i]
                 push[f] += total
-        if errors < fewest:
+        if errors < fewest * (1 - 1e-12):  # by more than the rounding of their sum
             fewest = errors
             for f in range(len(w)):
                 best[f] = w[f]
