@@ -75,7 +75,7 @@ class Likelihood:
         def tile(Z: Matrix, rows: slice) -> Vector:
             out, scores = np.zeros(first + theta.size), np.dot(theta, Z.T)
             if self.softmax:
-                out[0] = _softmax_residuals(scores, self.nlab[rows], self.weights)
+                out[0] = _softmax_residuals(scores, self.nlab[rows], self.weights, out[1:first])
             else:
                 out[0] = _logistic_residuals(scores, self.nlab[rows], self.weights, out[1:first])
             np.dot(scores, Z, out=out[first:].reshape(theta.shape))
@@ -170,8 +170,8 @@ def _logistic_residuals(scores: Matrix, nlab: Indices, weights: Vector, errors: 
 
 
 @kernel
-def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> float:
-    """Replace each score by the loss's derivative in it, and return the loss."""
+def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector, errors: Vector) -> float:
+    """Replace each score by the loss's derivative in it, count the chances off by half, and return the loss."""
     loss, own = 0.0, np.empty(len(nlab))
     for i in range(len(nlab)):
         own[i] = scores[nlab[i], i]
@@ -181,8 +181,11 @@ def _softmax_residuals(scores: Matrix, nlab: Indices, weights: Vector) -> float:
         scores[nlab[i], i] -= sums[i]
         own[i] = weights[nlab[i]] / sums[i]
     for j in range(len(scores)):
+        wrong = 0
         for i in range(len(nlab)):
+            wrong += 2 * abs(scores[j, i]) >= sums[i]
             scores[j, i] *= own[i]
+        errors[j] = wrong
     return loss + _weighted_logs(sums, nlab, weights)
 
 

@@ -12,12 +12,17 @@ from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import NotNegative, Positive
 from prpy.classifiers.confidences import Linear
 from prpy.classifiers.linear.likelihood import Design, Likelihood
-from prpy.classifiers.linear.newton import SLIGHT_PENALTY, Fit, maximise
-from prpy.linalg.arrays import Matrix, Vector
+from prpy.classifiers.linear.newton import Fit, maximise
+from prpy.linalg.arrays import Mask, Matrix, Vector
 from prpy.linalg.products import centred, product
 from prpy.linalg.scores import log_shares
 from prpy.linalg.spectra import WideSpectrum, rank
 from prpy.messages import warn
+
+_SLIGHT_PENALTY = 1e-3  # it gives any classes an optimum, and changes little else
+# The variance that the penalty for separable classes allows a log odds beforehand: odds beyond 20,000 to 1, at two
+# deviations, are then unlikely. More would trust a chance separation in many features, less would blur a real one.
+_LOGIT_VARIANCE = 25.0
 
 
 def raw_parameters(scores: Affine) -> Matrix:
@@ -75,14 +80,35 @@ class _Standardised:
         self.axes = spectrum.axes(np.arange(count))
         self.design = Design(product(Z, self.axes), np.zeros(count), np.ones(count))
 
+    @property
+    def firm_penalty(self) -> float:
+        """The penalty for separable classes. Beyond 1 it would keep a few telling features among many from counting."""
+        return min(np.count_nonzero(self.factors) / _LOGIT_VARIANCE, 1.0)
+
     def affine(self, theta: Matrix) -> tuple[Vector, Matrix, Vector]:
         """The centre, weights and offset that give the scores of those parameters from the features themselves."""
         weights = theta[:, 1:].T if self.axes is None else self.axes @ theta[:, 1:].T
         return self.centre, np.ascontiguousarray(weights * self.factors[:, None]), theta[:, 0].copy()
 
 
+def _cornered(A: Dataset) -> Mask:
+    """For each class: whether it, or all the rest, has only the lowest or only the highest value of some feature.
+
+    That feature's weight would grow without end although errors remain. Categories that a class lacks do this.
+    """
+    variances = A.spread.covariances
+    if variances.all():
+        return np.zeros(len(variances), np.bool_)
+    suspects = ~variances.all(axis=0)
+    classes = [X[:, suspects] for X in A.classes()]
+    low, high = np.array([X.min(axis=0) for X in classes]), np.array([X.max(axis=0) for X in classes])
+    least, most = low.min(axis=0), high.max(axis=0)
+    ends = np.hstack([high == least, low == most]) & np.tile(least < most, 2)
+    return np.asarray((ends | (ends.sum(axis=0) == len(ends) - 1)).any(axis=1))
+
+
 @trainable(role="classifier")
-def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
+def loglc(A: Dataset, penalty: NotNegative | None = None) -> Logistic:
     """Logistic regression: the second label has the chance sigmoid(theta[0] + x . theta[1:]), by maximum likelihood.
 
     `W.theta` is in the units of the features. Stored priors shift the intercept. With more than two classes each is
@@ -92,7 +118,8 @@ def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
     ----------
     penalty
         It subtracts penalty * |w|**2 / 2 from the log-likelihood, where w is the weights on standardised features.
-        If a hyperplane separates the classes, the likelihood alone has no maximum, and the penalty is then 0.001.
+        By default there is none, unless the likelihood has no maximum because a hyperplane separates the classes, or
+        one feature a part of them. Then it is k / 25 for k features, and at most 1. With 0, separable ones get 0.001.
 
     Examples
     --------
@@ -102,7 +129,12 @@ def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
     """
     features, c = _Standardised(A), len(A.lablist)
     classes = slice(1 if c == 2 else 0, c)
-    theta = _parameters("loglc", maximise(Likelihood(features.design, A.nlab, np.ones(c), softmax=False), penalty))
+    likelihood, firm = Likelihood(features.design, A.nlab, np.ones(c), softmax=False), features.firm_penalty
+    if penalty is None:
+        fit = maximise(likelihood, np.where(_cornered(A)[classes], firm, 0.0), firm)
+    else:
+        fit = maximise(likelihood, penalty, 0.0 if penalty else _SLIGHT_PENALTY)
+    theta = _parameters("loglc", fit)
     if A.objects.prior is not None:
         prior, sizes = A.prior[classes].clip(1e-300, 1 - 1e-16), A.classsizes[classes]
         theta[:, 0] += np.log(prior / (1 - prior) * (len(A) - sizes) / sizes)
@@ -110,7 +142,7 @@ def loglc(A: Dataset, penalty: NotNegative = 0) -> Logistic:
 
 
 @trainable(role="classifier")
-def logmlc(A: Dataset, penalty: Positive = SLIGHT_PENALTY) -> Softmax:
+def logmlc(A: Dataset, penalty: Positive | None = None) -> Softmax:
     """Multinomial logistic regression: the confidences are the softmax of a linear score for each class.
 
     It maximises the log-likelihood, in which each class counts in proportion to its prior. `W.theta` has a row for
@@ -119,19 +151,23 @@ def logmlc(A: Dataset, penalty: Positive = SLIGHT_PENALTY) -> Softmax:
     Parameters
     ----------
     penalty
-        It subtracts penalty * |w|**2 / 2, where w is all the weights on standardised features. The default is too
-        slight to matter unless classes can be separated, when the likelihood alone has no maximum.
+        It subtracts penalty * |w|**2 / 2, where w is all the weights on standardised features. By default it is as for
+        `loglc` if a class can be separated. Otherwise two classes get none, and more get 0.001, too slight to matter.
 
     Examples
     --------
     >>> A = iris()
     >>> print(round(A * (A * logmlc) * testc, 3))
-    0.013
+    0.02
     """
     features, two = _Standardised(A), len(A.lablist) == 2
     likelihood = Likelihood(features.design, A.nlab, len(A) * A.prior / A.classsizes, softmax=True)
+    fallback = features.firm_penalty if penalty is None else 0.0
+    if penalty is None:  # groups of classes may be separable although no single class is
+        penalty = fallback if _cornered(A).any() else 0.0 if two else _SLIGHT_PENALTY
     # Two classes have the scores -s / 2 and s / 2, whose weights together have half the squared length of those of s.
-    theta = _parameters("logmlc", maximise(likelihood, penalty / 2 if two else penalty))
+    share = 0.5 if two else 1.0
+    theta = _parameters("logmlc", maximise(likelihood, share * penalty, share * fallback))
     return Softmax(Affine(*features.affine(np.concatenate([-theta, theta]) / 2 if two else theta - theta.mean(axis=0))))
 
 

@@ -13,8 +13,6 @@ from prpy.linalg.arrays import Matrix, Vector
 from prpy.linalg.cholesky import solve_backward, solve_forward
 from prpy.linalg.jit import kernel
 
-SLIGHT_PENALTY = 1e-3  # it gives separable classes an optimum, and changes little else
-
 _MOST_STEPS = 1000  # a dozen usually do
 _MEMORY = 20  # steps that correct a Hessian: more track it better, but each costs two passes over the parameters
 _SHARES = [0.5**halvings for halvings in range(60)]
@@ -33,24 +31,30 @@ class Fit(NamedTuple):
     converged: bool
 
 
-def maximise(likelihood: Likelihood, penalty: float, precision: float = 1e-6) -> Fit:
+def maximise(likelihood: Likelihood, penalty: Vector | float, fallback: float, precision: float = 1e-6) -> Fit:
     """Minimise the loss plus penalty * |w|**2 / 2, where w is all parameters but the intercepts.
 
-    It ends when a step gains less than `precision` times the loss, or without a penalty less than 1e-4. A logit without
-    a penalty that comes to make no errors has no optimum, and gets the `SLIGHT_PENALTY` from then on.
+    It ends when a step gains less than `precision` times the loss, or without a penalty less than 1e-4. A score that
+    comes to make no errors would grow without end, and gets at least the `fallback` penalty from then on. The scores
+    of a softmax get it together.
     """
     (scores, n), m = likelihood.shape, likelihood.design.shape[0]
-    least, penalties = max(_FEWEST_SAMPLED, _OBJECTS_PER_PARAMETER * scores * n), np.full(scores, float(penalty))
+    least, penalties = max(_FEWEST_SAMPLED, _OBJECTS_PER_PARAMETER * scores * n), np.full(scores, penalty, float)
     if m < 4 * least:
-        return _descend(likelihood, penalties, likelihood.guess(), None, precision)
+        return _descend(likelihood, penalties, fallback, likelihood.guess(), None, precision)
     sample = likelihood.sample(max(least, m // 8))
     # The sample's penalty keeps it from being sure of what only a few of its objects say.
-    start = maximise(sample, max(penalty, 0.1 * m / sample.design.shape[0]), precision=1e-4).theta
-    return _descend(likelihood, penalties, start, _QuasiNewton(sample, start, penalties), precision)
+    start = maximise(sample, np.maximum(penalty, 0.1 * m / sample.design.shape[0]), 0.0, precision=1e-4).theta
+    return _descend(likelihood, penalties, fallback, start, _QuasiNewton(sample, start, penalties), precision)
 
 
 def _descend(
-    likelihood: Likelihood, penalties: Vector, theta: Matrix, hessian: "_QuasiNewton | None", precision: float
+    likelihood: Likelihood,
+    penalties: Vector,
+    fallback: float,
+    theta: Matrix,
+    hessian: "_QuasiNewton | None",
+    precision: float,
 ) -> Fit:
     def evaluate(theta: Matrix) -> tuple[float, Vector, Vector]:
         loss, errors, gradient = likelihood.terms(theta)
@@ -60,7 +64,7 @@ def _descend(
     due, change, share = max(period, _SAMPLE_STEPS) if hessian else 0, np.inf, 1.0
     loss, errors, gradient = evaluate(theta)
     for count in range(_MOST_STEPS):
-        if not all_penalised and _penalise_separated(errors, penalties):
+        if _penalise_separated(errors, penalties, fallback, likelihood.softmax):
             (loss, errors, gradient), all_penalised, change, due = evaluate(theta), penalties.all(), np.inf, 0
         if hessian is None or count >= due:
             hessian, due = _QuasiNewton(likelihood, theta, penalties), count + period
@@ -109,11 +113,13 @@ class _QuasiNewton:
 
 
 @kernel
-def _penalise_separated(errors: Vector, penalties: Vector) -> bool:
+def _penalise_separated(errors: Vector, penalties: Vector, fallback: float, together: bool) -> bool:
     changed = False
     for j in range(len(errors)):
-        if errors[j] == 0 and penalties[j] == 0:
-            penalties[j], changed = SLIGHT_PENALTY, True
+        if errors[j] == 0 and penalties[j] < fallback:
+            changed = True
+            for i in range(len(errors)):
+                penalties[i] = fallback if together or i == j else penalties[i]
     return changed
 
 

@@ -31,13 +31,28 @@ def test_theta_is_the_maximum_likelihood_solution_in_raw_units():
 
 
 @pytest.mark.parametrize("A", [breast(), digits()[digits().nlab < 2][:40]], ids=["tall", "wide"])
-def test_separable_classes_get_the_slight_penalty(A):
-    assert_allclose((+(A * (A * loglc)))[:, :2], peer_confidences(A, 1e-3), atol=2e-3)
+@pytest.mark.parametrize(("U", "penalty"), [(loglc, 1), (logmlc, 0.5), (loglc(0), 1e-3), (loglc(0.01), 0.01)], ids=repr)
+def test_separable_classes_get_a_firm_penalty_unless_one_is_given(A, U, penalty):
+    A = prdataset(+A, A.nlab)
+    assert_allclose(A * (A * U), peer_confidences(A, penalty), atol=2e-3)
+
+
+def test_one_separable_class_gives_all_of_logmlc_the_firm_penalty():
+    assert_allclose(iris() * (iris() * logmlc), peer_confidences(iris(), 4 / 25), atol=2e-3)
+
+
+@pytest.mark.parametrize(("others", "penalty"), [([0, 1], 4 / 25), ([-1, 1], 0)], ids=["at an end", "in between"])
+def test_a_category_that_one_class_lacks_leaves_no_maximum(others, penalty):
+    A = overlapping(300, 3, [0.3, 0.3, 0.4])
+    A = A.with_data(np.column_stack([+A, 0.1 + np.resize(others, 300) * (A.nlab > 0)]))
+    expected = [peer_confidences(A, own, A.nlab == j)[:, 1] for j, own in enumerate([penalty, 0, 0])]
+    assert_allclose(A * (A * loglc), np.transpose(expected), atol=1e-4)
+    assert_allclose(A * (A * logmlc), peer_confidences(A, penalty), atol=2e-3)
 
 
 def test_each_class_is_trained_against_the_rest_and_only_a_separable_one_is_penalised():
     A = iris()
-    expected = [peer_confidences(A, penalty, A.nlab == j)[:, 1] for j, penalty in enumerate([1e-3, 0, 0])]
+    expected = [peer_confidences(A, penalty, A.nlab == j)[:, 1] for j, penalty in enumerate([4 / 25, 0, 0])]
     W = A * loglc
     assert_allclose(A * W, np.transpose(expected), atol=1e-4)
     assert_allclose(A * W, expit(W.theta[:, 0] + +A @ W.theta[:, 1:].T), atol=1e-12)
@@ -66,7 +81,7 @@ def test_priors_shift_the_intercept_of_loglc_and_weigh_the_classes_of_logmlc():
     A = gendats([80, 20], seed=1)
     shift = (setprior(A, [0.5, 0.5]) * loglc).theta - (setprior(A, [0.8, 0.2]) * loglc).theta
     assert_allclose(shift, [np.log(4), 0, 0], atol=1e-12)
-    assert_allclose(A * (A * logmlc), peer_confidences(A, 5e-4, class_weight="balanced"), atol=1e-4)
+    assert_allclose(A * (A * logmlc), peer_confidences(A, 0, class_weight="balanced"), atol=1e-4)
 
 
 @pytest.mark.parametrize("U", [loglc, logmlc])
