@@ -73,18 +73,22 @@ def pinvr(A: Dataset, kind: Kind = "p", par: Positive = 1) -> LinearFit | Kernel
 
 
 @trainable(role="regressor", shorthand=kernel_shorthand)
-def gpr(A: Dataset, kernel: Proxm = _LINEAR, noise: NotNegative = 1) -> LinearFit | KernelFit:
-    """Gaussian process regression: the posterior mean, k(x) inv(K + noise**2 I) y.
+def gpr(
+    A: Dataset, kernel: Proxm = _LINEAR, noise: NotNegative = 1, level: float | None = None
+) -> LinearFit | KernelFit:
+    """Gaussian process regression: the posterior mean, level + k(x) inv(K + noise**2 I) (y - level).
 
-    Each object gets a further feature 1 before the kernel. Nothing is centred, so far from the data a radial kernel
-    predicts 0.
+    Each object gets a further feature 1 before the kernel. The predictions follow the units of the targets.
 
     Parameters
     ----------
     kernel
         The covariance of the process, as a `proxm`.
     noise
-        The standard deviation of the noise on the targets.
+        The standard deviation of the noise on the targets, in the units in which the kernel is their covariance. For
+        a radial kernel that is its ratio to the deviation of the signal.
+    level
+        The mean of the process, which a radial kernel predicts far from the data. By default it is the likeliest.
 
     Examples
     --------
@@ -94,16 +98,20 @@ def gpr(A: Dataset, kernel: Proxm = _LINEAR, noise: NotNegative = 1) -> LinearFi
     """
     kind, p, weights = cast(Routine[Trained], kernel).options.values()
     covariance, factors = Kernel(letter(kind), p), feature_factors(weights, A)
-    if covariance.linear and factors is None:  # that is ridge regression, which needs no matrix of all pairs
-        return penalised_plane(A, noise**2, noise**2 / (2 if covariance.kind == "p" else 1))
+    y = targets_of(A)
+    if covariance.linear and factors is None and not level:  # ridge regression, which needs no matrix of all pairs
+        return penalised_plane(A, noise**2, 0 if level is None else noise**2 / (2 if covariance.kind == "p" else 1))
     scales = 1.0 if factors is None else factors
     X = np.column_stack([A.data * scales, np.ones(len(A))])
     K = _kernel_matrix("gpr", X, covariance)
     K.flat[:: len(K) + 1] += noise**2
-    return KernelFit(X, covariance, _solve_symmetric(K, targets_of(A)), scales=scales)
+    start = float(y.mean()) if level is None else level
+    weights, per_level = _solve_symmetric(K, np.column_stack([y - start, np.ones(len(y))])).T
+    shift = float(weights.sum() / per_level.sum()) if level is None and per_level.sum() else 0.0
+    return KernelFit(X, covariance, weights - shift * per_level, start + shift, scales=scales)
 
 
-def _solve_symmetric(K: Matrix, y: Vector) -> Vector:
+def _solve_symmetric(K: Matrix, y: Matrix) -> Matrix:
     """By Cholesky; or by the pseudo-inverse, if K is singular or the kernel is no covariance."""
     from scipy.linalg import lapack
 
@@ -114,11 +122,19 @@ def _solve_symmetric(K: Matrix, y: Vector) -> Vector:
 
 @trainable(role="regressor")
 def svmr(
-    A: Dataset, lam: Positive = 0.01, kind: Kind = "p", par: Positive = 1, eps: NotNegative = 0.2
+    A: Dataset, lam: Positive | None = None, kind: Kind = "p", par: Positive = 1, eps: NotNegative | None = None
 ) -> LinearFit | KernelFit:
     """Support vector regression: minimise lam * w.w / 2 plus the mean of max(abs(y - b - x.w) - eps, 0).
 
     The products are those of the kernel `proxm(kind, par)`, as in `svc`. LIBSVM's C is 1 / (m * lam).
+
+    Parameters
+    ----------
+    lam
+        By default 0.01 divided by the targets' standard deviation, so that the predictions follow their units.
+    eps
+        Errors up to this size are free. By default it is 0.15 times the targets' median distance from their median:
+        a tenth of a standard deviation, but unmoved by outliers.
 
     Examples
     --------
@@ -129,6 +145,7 @@ def svmr(
     # With a free bias, the shifts change nothing but the rounding errors. The unit sets the solver's tolerance.
     centre, level = A.data.mean(axis=0) if kernel.linear else 0.0, float(np.median(y))
     X, unit = A.data - centre, float(np.median(abs(y - level)) or abs(y - level).mean() or 1)
+    lam, eps = lam or 0.01 / max(float(y.std()), unit), 0.15 * unit if eps is None else eps
     # Each object appears twice: its prediction should be above y - eps, and below y + eps.
     signs = np.repeat([1.0, -1.0], m)
     goals = (np.tile(y - level, 2) - eps * signs) / unit

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from scipy.stats import median_abs_deviation
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct
 from sklearn.svm import SVR
@@ -14,8 +15,8 @@ Y = np.sin(X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=60)
 A = gendatr(X, Y)
 
 
-def predictions(U):
-    return (+(X_TEST * (A * U))).ravel()
+def predictions(U, y=Y):
+    return (+(X_TEST * (gendatr(X, y) * U))).ravel()
 
 
 @pytest.mark.parametrize(
@@ -30,12 +31,26 @@ def predictions(U):
 )
 def test_gpr_equals_scikit_learn(kernel, theirs):
     expected = GaussianProcessRegressor(theirs, alpha=0.09, optimizer=None).fit(X, Y).predict(X_TEST)
-    assert_allclose(predictions(gpr(kernel, 0.3)), expected, atol=1e-8)
+    assert_allclose(predictions(gpr(kernel, 0.3, level=0)), expected, atol=1e-8)
+    assert_allclose(predictions(gpr(kernel, 0.3, level=5), Y + 5), expected + 5, atol=1e-8)
+    any_level = GaussianProcessRegressor(theirs + 1e6, alpha=0.09, optimizer=None)
+    assert_allclose(predictions(gpr(kernel, 0.3)), any_level.fit(X, Y).predict(X_TEST), atol=1e-4)
+
+
+@pytest.mark.parametrize("U", [svmr, svmr(kind="r", par=3), gpr, gpr("r", 3), gpr("r", 3, 0.1)], ids=repr)
+@pytest.mark.parametrize(("factor", "shift"), [(0.01, 0), (1e4, 0), (1, 1e4)])
+def test_predictions_follow_the_scale_and_level_of_the_targets(U, factor, shift):
+    assert_allclose((predictions(U, Y * factor + shift) - shift) / factor, predictions(U), atol=0.01)
+
+
+def test_the_defaults_of_svmr_come_from_the_spread_of_the_targets():
+    peer = SVR(kernel="linear", C=100 * Y.std() / 60, epsilon=0.15 * median_abs_deviation(Y), tol=1e-6)
+    assert_allclose(predictions(svmr), peer.fit(X, Y).predict(X_TEST), atol=0.02)
 
 
 def test_gpr_follows_its_formula_for_a_kernel_that_is_no_covariance():
     expected = cdist(X_TEST, X) @ np.linalg.solve(cdist(X, X) + np.eye(60), Y)
-    assert_allclose(predictions(gpr(proxm("d", 1))), expected, atol=1e-8)
+    assert_allclose(predictions(gpr(proxm("d", 1), level=0)), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("degree", [1, 2])
@@ -74,7 +89,7 @@ def test_svmr_converges_on_features_in_unlike_units():
     def objective(W):
         return 0.01 * (W.weights**2).sum() / 2 + np.maximum(abs((+(B * W)).ravel() - B.targets) - 0.2, 0).mean()
 
-    assert objective(B * svmr) < min(objective(B * ridger(lam)) for lam in (0.1, 1, 3, 10))
+    assert objective(B * svmr(0.01, eps=0.2)) < min(objective(B * ridger(lam)) for lam in (0.1, 1, 3, 10))
 
 
 def test_svmr_fits_tiny_targets():
