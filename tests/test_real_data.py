@@ -1,6 +1,7 @@
 """Ordinary data that hurt: rounding noise, names out of order, singular covariances, priors and limits."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,10 @@ def test_ctrl_c_stops_the_workers_that_train_networks(press_ctrl_c, monkeypatch)
     taken = len(steps)
     time.sleep(0.3)
     assert len(steps) == taken
+
+
+def test_a_users_thread_trains_the_same_machine():
+    A = gendatd([1500, 1500], 12, seed=1)
+    expected = A * (A * svc("r", 3))
+    with ThreadPoolExecutor(1) as thread:
+        assert_array_equal(thread.submit(lambda: +(A * (A * svc("r", 3)))).result(), expected)

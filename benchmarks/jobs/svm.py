@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks.job import Job, Split, blobs, both_builds, halves, train_and_test
 from prpy import breast, digits, distm, libsvc, nusvc, prdataset, proxm, svc, wine
@@ -23,10 +22,9 @@ def unbalanced(objects, features):
     return Split(d.X, np.where(d.y == 0, "rare", "common"), d.X_test, np.where(d.y_test == 0, "rare", "common"))
 
 
-def machine(U, name, data, goal, estimator="SVC", rest=False, **options):
+def machine(U, name, data, goal, estimator="SVC", **options):
     def peer(find):
-        model = find(f"svm.{estimator}")(**options)
-        return OneVsRestClassifier(model) if rest else model
+        return find(f"svm.{estimator}")(**options)
 
     return Job(f"{U.__name__} {name}", data, train_and_test(lambda: U), both_builds(peer), goal)
 
@@ -71,8 +69,8 @@ for classes in (2, 8):
     JOBS += [
         radial(libsvc, name, lab, 10, 3),
         linear(libsvc, name, lab, 3),
-        radial(svc, name, lab, 10, 3, rest=classes > 2),
-        linear(svc, name, lab, 3, rest=classes > 2),
+        radial(svc, name, lab, 10, 3),
+        linear(svc, name, lab, 3),
         machine(nusvc("r", 10**0.5, 0.1), f"radial, {name}", lab, 3, "NuSVC", classes > 2, gamma=0.1, nu=0.1),
     ]
 for size in ((200, 10), (4000, 50)):

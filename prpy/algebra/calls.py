@@ -153,4 +153,5 @@ class Configurable(Frozen):
 
 
 def _restored(_: Any, twin: Any, options: dict[str, Any], title: str | None) -> Configurable:
-    return twin.kind(twin.__wrapped__, twin.traits)._with(fn=twin, _options=options, title=title)
+    routine = twin.kind(twin.__wrapped__, twin.traits)
+    return routine._with(fn=twin, _options=routine._options | options, title=title)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prpy.linalg.arrays import Matrix, Vector, by_rows, frozen
+from prpy.linalg.arrays import Indices, Matrix, Vector, by_rows, frozen
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
 from prpy.linalg.threads import PASS_CELLS
@@ -18,6 +18,11 @@ def typical_row(X: Matrix) -> Vector:
     """A centre that ignores outliers. It is made of X's own values, so subtracting it keeps whole numbers exact."""
     sample = X[:: max(1, len(X) // _TYPICAL_ROWS)]
     return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+def content_order(X: Matrix) -> Indices:
+    """An order of the rows that follows from their values alone. No sum of whole multiples of these sines is 0."""
+    return np.argsort(X @ np.sin(np.arange(1, X.shape[1] + 1)))
 
 
 @kernel(inline=True, inner=True)

@@ -43,6 +43,14 @@ def _blas_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _in_charge() -> ThreadpoolController:
+    """The BLAS libraries, obeying this thread. threadpoolctl 3.8 lets only the thread that came first set limits."""
+    for library in _blas_libraries().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread(force=True)
+    return _blas_libraries()
+
+
 class _SingleBlas:
     """Holds BLAS to one thread for as long as anyone is inside: its idle threads would spin against the pool's."""
 
@@ -54,14 +62,19 @@ class _SingleBlas:
     def __enter__(self) -> None:
         with self.lock:
             if self.holders == 0:
-                self.limit = _blas_libraries().limit(limits=1)
+                self.limit = _in_charge().limit(limits=1)
             self.holders += 1
+
+    def restore(self) -> None:
+        """Give BLAS the threads that it had before."""
+        _in_charge()
+        self.limit.restore_original_limits()
 
     def __exit__(self, *exception: object) -> None:
         with self.lock:
             self.holders -= 1
             if self.holders == 0:
-                self.limit.restore_original_limits()
+                self.restore()
 
 
 single_blas = _SingleBlas()
@@ -114,13 +127,13 @@ def full_blas() -> Iterator[None]:
     lent = _current_job.get() is None
     with single_blas.lock:
         if lent and single_blas.holders:
-            single_blas.limit.restore_original_limits()
+            single_blas.restore()
     try:
         yield
     finally:
         with single_blas.lock:
             if lent and single_blas.holders:
-                _blas_libraries().limit(limits=1)
+                _in_charge().limit(limits=1)
 
 
 def checkpoint() -> None:

@@ -15,8 +15,8 @@ from prpy.algebra.support.seeds import Seed, generator
 from prpy.classifiers.confidences import Linear, sigmoid_scaled
 from prpy.classifiers.linear.logistic import standard_units
 from prpy.classifiers.multiclass import signs_against_rest
-from prpy.classifiers.svm.margins import content_order
 from prpy.linalg.arrays import Matrix, Vector, frozen
+from prpy.linalg.distances import content_order
 from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
 from prpy.linalg.scores import log_shares, log_sigmoid

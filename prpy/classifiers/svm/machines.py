@@ -115,7 +115,7 @@ class TwoClassMachine(SupportVectorClassifier):
 
 @dataclass(frozen=True)
 class RestMachines(SupportVectorClassifier):
-    """A machine for each class against the rest. Their confidences are divided by their sum. Old files hold it."""
+    """A machine for each class against the rest. Their confidences are divided by their sum. Format 1 has it."""
 
     link = Link.EXP
 

@@ -7,7 +7,8 @@ import numpy as np
 from prpy.algebra.datasets.dataset import Dataset
 from prpy.classifiers.svm.pairwise import class_pairs, pair_problems
 from prpy.classifiers.svm.solver import Solution, solve_c, solve_nu
-from prpy.linalg.arrays import Indices, Matrix, Vector, frozen
+from prpy.linalg.arrays import Matrix, Vector, frozen
+from prpy.linalg.distances import content_order
 from prpy.linalg.neighbours.search import Search, least_distances, nearest
 from prpy.linalg.proximities import Kernel
 
@@ -19,11 +20,6 @@ _CRAMPED, _ROOMY = 0.9, 0.5
 _SMALL, _AMPLE = 0.25, 10.0
 _PROBES = 32  # objects that tell that variance well enough to choose a power of ten
 _TIE = 1e-9  # distances that differ by less than this share are equal but for rounding
-
-
-def content_order(X: Matrix) -> Indices:
-    """An order of the rows that follows from their values alone. No sum of whole multiples of these sines is 0."""
-    return np.argsort(X @ np.sin(np.arange(1, X.shape[1] + 1)))
 
 
 class Pairs:
