@@ -9,11 +9,14 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.algebra.datasets.features import Features
 from prpy.algebra.mapping import Trained
 from prpy.algebra.routines import trainable
+from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count, Positive
 from prpy.classifiers.neighbours.knn import NeighbourRule, require_neighbours
+from prpy.classifiers.neighbours.ties import Crowd, border
 from prpy.linalg.arrays import Indices, Matrix, Vector
+from prpy.linalg.jit import kernel
 from prpy.linalg.kernel_sums import NormalKernels, Sums
-from prpy.linalg.neighbours.search import Metric, Neighbours
+from prpy.linalg.neighbours.search import Metric
 from prpy.regression.linear import targets_of
 
 _PREDICTION = Features(1, role="regressor")
@@ -25,15 +28,42 @@ class NeighbourMean(NeighbourRule):
 
     targets: Vector
 
+    @lazy
+    def crowd(self) -> Crowd:
+        """The search among the training objects."""
+        return Crowd(self.data, np.zeros(len(self.data), np.intp), self.metric)
+
+    @lazy
+    def sums(self) -> Vector:
+        """The sum of the targets of each distinct object."""
+        return np.asarray(np.bincount(self.crowd.places, self.targets), float)
+
     def apply(self, X: Matrix | None) -> Matrix:
         """The predictions for the rows of X; without X, for each training object by the others."""
-        means = np.empty((len(self.data if X is None else X), 1))
+        points, own, answers = self.crowd.queries(X)
+        out = np.zeros((len(points), 2))
+        given = own, self.crowd.counts, self.sums, self.k, out
+        self.crowd.collect(lambda queries, found: _add_targets(queries, *found, *given), self.k, points, X is None)
+        totals, own_shares = out[answers].T
+        if X is None:
+            totals += own_shares * (self.sums[self.crowd.places] - self.targets)
+        return totals[:, None] / self.k
 
-        def average(queries: Indices, found: Neighbours) -> None:
-            means[queries, 0] = np.einsum("ij->i", self.targets.take(found.rows)) / self.k
 
-        self.search.collect(average, self.k, X)
-        return means
+@kernel(no_refcounts=True)
+def _add_targets(
+    queries: Indices, distances: Matrix, rows: Indices, own: Indices, counts: Indices, sums: Vector, k: int, out: Matrix
+) -> None:
+    """For each query, sum the targets of the objects that differ from its `own`, and note the share of its equals."""
+    for i in range(len(queries)):
+        query = queries[i]
+        start, end, left, tied = border(distances[i], rows[i], counts, own[query], k)
+        for n in range(end):
+            share = 1.0 if n < start else left / tied
+            if rows[i, n] == own[query]:
+                out[query, 1] = share
+            else:
+                out[query, 0] += share * sums[rows[i, n]]
 
 
 def _knnr_without_each(A: Dataset, k: int, metric: Metric) -> Dataset | None:

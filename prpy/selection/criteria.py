@@ -13,14 +13,13 @@ from prpy.algebra.mapping import Untrained
 from prpy.algebra.support.options import Several
 from prpy.algebra.support.seeds import Seed, child_seeds
 from prpy.algebra.training import training_set
-from prpy.classifiers.neighbours.knn import knnc, testk
+from prpy.classifiers.neighbours.knn import NeighbourVotes, knnc, testk
 from prpy.evaluation.engine.arguments import check_folds, error_of, experimental_data, matching_test_set
 from prpy.evaluation.engine.folds import Partition, sharing_moments
 from prpy.evaluation.engine.heldout import Task, out_of_fold, train_and_apply
 from prpy.evaluation.engine.trials import Trials
 from prpy.evaluation.measures.regression import testr
 from prpy.linalg.arrays import Indices, Vector
-from prpy.linalg.neighbours.search import nearest
 from prpy.regression.linear import linearr
 from prpy.selection.normal import NormalErrors
 from prpy.selection.scatter import SCATTER_CRITERIA, Scatter
@@ -105,7 +104,8 @@ def _classes(A: Dataset, crit: str, who: str) -> Dataset:
 def _neighbour_accuracy(A: Dataset, T: Dataset | None, subset: Indices) -> float:
     if T is not None:
         return 1 - testk(A.columns(subset), 1, T.columns(subset))
-    return 1 - np.count_nonzero(A.nlab[nearest(A.data.take(subset, axis=1)).rows[:, 0]] != A.nlab) / len(A)
+    votes = NeighbourVotes(A.data.take(subset, axis=1), 1, "euclidean", A.nlab, len(A.lablist)).votes(None)
+    return 1 - np.count_nonzero(votes.argmax(axis=1) != A.nlab) / len(A)
 
 
 def _by_error(A: Dataset, trials: Trials, U: Untrained, T: Any, measure: Any, seed: Seed) -> Criterion:

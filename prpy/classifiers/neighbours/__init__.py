@@ -2,6 +2,7 @@
 
 knn      `knnc` and `testk`
 votes    counting the neighbours' votes, and choosing k
+ties     equal objects, and equal distances
 parzen   `parzenc`, `parzendc` and `parzenm`
 density  `knnm`
 """

@@ -70,7 +70,7 @@ def knnm(A: Dataset, k: Count | None = None) -> NeighbourDensity:
     classes = A.classes()
     sizes = np.array([len(X) for X in classes])
     require_neighbours("knnm", k or 1, sizes.min(), whose(A, [sizes.argmin()]))
-    centres, (deviations, _) = np.array([typical_row(X) for X in classes]), class_deviations(A, "knnm")
+    centres, (deviations, _) = np.array([typical_row(X) for X in classes]), class_deviations(A)
     members = tuple((X - centre) / scales for X, centre, scales in zip(classes, centres, deviations, strict=True))
     ks = np.full(len(sizes), k) if k else np.sqrt(sizes).round().astype(np.intp)
     return NeighbourDensity(members, centres, deviations, class_priors(A), ks)

@@ -13,9 +13,10 @@ from prpy.algebra.routines import sink, trainable
 from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count
 from prpy.algebra.training import training_set
-from prpy.classifiers.neighbours.votes import MOST_PROBES, best_k, best_k_without_each, share_nearness, share_votes
+from prpy.classifiers.neighbours.ties import Crowd, Rows
+from prpy.classifiers.neighbours.votes import MOST_PROBES, best_k, best_k_without_each, count_votes, share_nearness
 from prpy.evaluation.measures.errors import testc
-from prpy.linalg.arrays import Indices, Matrix, by_rows, require_memory
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows
 from prpy.linalg.neighbours.search import Metric, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.messages import counted
@@ -29,11 +30,6 @@ class NeighbourRule(Trained):
     k: int
     metric: Metric
 
-    @lazy
-    def search(self) -> Search:
-        """The search among the training objects."""
-        return Search(self.data, self.metric)
-
 
 @dataclass(frozen=True)
 class NeighbourVotes(NeighbourRule):
@@ -41,13 +37,23 @@ class NeighbourVotes(NeighbourRule):
 
     nlab: Indices
     classes: int
+    weights: Vector | None = None  # of a vote for each class
 
-    def apply(self, X: Matrix | None) -> Matrix:
-        """The confidences for the rows of X; without X, for each training object by the others."""
-        count = len(self.data if X is None else X)
-        require_memory(count * self.classes, f"A result of {count:,} by {self.classes:,}")
-        out = np.empty((count, self.classes))
-        self.search.collect(lambda queries, found: share_votes(queries, found.rows, self.nlab, out), self.k, X)
+    @lazy
+    def crowd(self) -> Crowd:
+        """The search among the training objects."""
+        return Crowd(self.data, self.nlab, self.metric)
+
+    def votes(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
+        """Each class's part of the k votes, for some rows of X; without X, for training objects by the others."""
+        weights = np.ones(self.classes) if self.weights is None else self.weights
+        return count_votes(self.crowd, self.k, weights, X, among)
+
+    def apply(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
+        """The confidences that follow from the `votes`."""
+        out = self.votes(X, among)
+        out += 1
+        out /= self.k + self.classes
         return out
 
 
@@ -61,18 +67,30 @@ class NearestMembers(NeighbourVotes):
         return [(rows, Search(self.data[rows], self.metric)) for rows in class_members(self.nlab, self.classes)]
 
     @lazy
-    def by_class(self) -> tuple[Indices, Search]:
-        """The classes in rising order, and a search in that order, in which a tie goes to the first class."""
-        order = np.concatenate(class_members(self.nlab, self.classes))
-        return self.nlab[order], Search(self.data[order], self.metric)
+    def stretches(self) -> Vector | float:
+        """The factor of each class's squared distances. Had it w times the members, they would lie that near."""
+        if self.weights is None:
+            return 1.0
+        return self.weights ** (-2 / max(1, int(np.count_nonzero(np.ptp(self.data, axis=0)))))
 
-    def decide(self, A: Dataset) -> Indices:
+    def decide(self, A: Dataset) -> Indices | None:
         """Labels take one search, where confidences take one for each class."""
-        nlab, search = self.by_class
-        return nlab[search.nearest(1, A.data).rows[:, 0]]
+        if self.weights is not None:
+            return None
+        points, _, answers = self.crowd.queries(A.data)
+        distances, rows = self.crowd.search.nearest(2, points)
+        winners, tied = self.crowd.nlab[rows[:, 0]], np.flatnonzero(distances[:, 0] == distances[:, 1])
+        if len(tied):
+            winners[tied] = self.votes(points, tied).argmax(axis=1)
+        return winners[answers]
 
-    def apply(self, X: Matrix | None) -> Matrix:
-        return self._held_out() if X is None else self._shares(self._distances(X))
+    def apply(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
+        out = self._held_out() if X is None else self._shares(self._distances(X))
+        leading = out == out.max(axis=1, keepdims=True)
+        if np.count_nonzero(leading) > len(out):
+            tied = np.flatnonzero(leading.sum(axis=1) > 1)
+            out[tied] = _share_lead(out[tied], leading[tied], self.votes(X, tied))
+        return out[among]
 
     def _held_out(self) -> Matrix:
         D, alone = self._distances(self.data), []
@@ -83,6 +101,7 @@ class NearestMembers(NeighbourVotes):
                 alone.append((rows[0], np.arange(self.classes) != j))
         out = self._shares(D)
         for row, others in alone:
+            out[row] = 0
             out[row, others] = self._shares(D[row, others][None])
         return out
 
@@ -90,7 +109,16 @@ class NearestMembers(NeighbourVotes):
         return least_distances([search for _, search in self.searches], X)
 
     def _shares(self, D: Matrix) -> Matrix:
-        return by_rows(share_nearness, D if self.metric == "euclidean" else D * D, D.shape[1])
+        D = D if self.metric == "euclidean" else D * D
+        return by_rows(share_nearness, D if self.weights is None else D * self.stretches, D.shape[1])
+
+
+def _share_lead(confidences: Matrix, leading: Mask, votes: Matrix) -> Matrix:
+    """Classes that are equally near divide their lead over the next one by their votes."""
+    votes = np.where((votes * leading).any(axis=1, keepdims=True), votes, 1) * leading
+    floor = np.where(leading, 0, confidences).max(axis=1, keepdims=True)
+    parts = votes * leading.sum(axis=1, keepdims=True) / votes.sum(axis=1, keepdims=True)
+    return np.where(leading, confidences + (confidences - floor) * (parts - 1), confidences)
 
 
 def require_neighbours(who: str, k: int, available: int, whose: str = "the training set") -> None:
@@ -117,22 +145,32 @@ def error_fraction(D: Dataset) -> Any:
     return testc(D.with_objects(D.objects.with_prior(None)))
 
 
-def _rule(A: Dataset, k: int, metric: Metric) -> NeighbourVotes:
-    return (NearestMembers if k == 1 else NeighbourVotes)(A.data, k, metric, A.nlab, len(A.lablist))
+def _weights_without_one(A: Dataset) -> list[Vector | None]:
+    """For each class, the `class_weights` once one of its members is left out."""
+    if A.objects.prior is None:
+        return [None] * len(A.lablist)
+    return [A[np.arange(len(A)) != i].class_weights for i in np.unique(A.nlab, return_index=True)[1]]
+
+
+def _ks_without_each(A: Dataset, metric: Metric) -> Indices | None:
+    if len(A) - 1 > MOST_PROBES or Crowd(A.data, A.nlab).is_resampled(lost=1):
+        return None
+    return best_k_without_each(Search(A.data, metric), A.nlab, len(A.lablist))
 
 
 def _leave_one_out(A: Dataset, k: int | None, metric: Metric) -> Dataset | None:
-    if not keeps_two_classes(A) or (k or 1) >= len(A) or (k is None and len(A) - 1 > MOST_PROBES):
+    if not keeps_two_classes(A) or (k or 1) >= len(A):
         return None
-    c = len(A.lablist)
-    if k is None:
-        ks, rows = best_k_without_each(Search(A.data, metric), A.nlab, c)
-        scores = _rule(A, 1, metric).apply(None) if ks.min() == 1 else np.empty((len(A), c))
-        for chosen in np.unique(ks[ks > 1]):
-            queries = np.flatnonzero(ks == chosen)
-            share_votes(queries, rows[queries, :chosen].astype(np.intp), A.nlab, scores)
-    else:
-        ks, scores = np.full(len(A), k), _rule(A, k, metric).apply(None)
+    c, weights = len(A.lablist), _weights_without_one(A)
+    weighted = any(w is not None for w in weights)
+    if weighted and ((k or 1) == 1 or not A.prior.all() or A.classsizes.min() == 1):
+        return None
+    if (ks := np.full(len(A), k) if k else _ks_without_each(A, metric)) is None:
+        return None
+    scores, rules = np.empty((len(A), c)), A.nlab if weighted else ks  # objects with the same rule go together
+    for rows in (np.flatnonzero(rules == rule) for rule in np.unique(rules)):
+        kind = NearestMembers if ks[rows[0]] == 1 else NeighbourVotes
+        scores[rows] = kind(A.data, int(ks[rows[0]]), metric, A.nlab, c, weights[A.nlab[rows[0]]]).apply(None, rows)
     fewer_classes = (A.classsizes[A.nlab] == 1) & (ks > 1)
     scores[fewer_classes] *= ((ks + c) / (ks + c - 1))[fewer_classes, None]
     return held_out_outputs(A, scores)
@@ -143,14 +181,18 @@ def knnc(A: Dataset, k: Count | None = None, metric: Metric = "euclidean") -> Ne
     """The k-nearest-neighbour rule: a class with n of the k nearest objects has confidence (n + 1) / (k + c).
 
     For k = 1 it is (1 - D / sum of D) / (c - 1), with D the squared distance to the class's nearest member.
-    Equal confidences go to the first class, and of objects at the same distance the first one is the nearer.
-    Priors are ignored. The features' units matter: consider `scalem('variance') * knnc`.
+    Objects that tie at the k-th distance share the votes that are left; for k = 1, classes that are equally near share
+    their lead by those votes. Equal confidences go to the first class.
+
+    Stored priors weigh a class's votes by w, its prior over its frequency. For k = 1 they divide D by w ** (2 / d) in
+    d features, which has less effect. The features' units matter: consider `scalem('variance') * knnc`.
 
     Parameters
     ----------
     k
         By default the smallest k with the fewest leave-one-out errors, kept as `W.k`. Up to m = 5,000 objects every
         k is tried; beyond that, k up to 25,000,000 / m or the root of m, with the errors of at most 20,000 objects.
+        Errors weigh as the priors say, and the copies of an object in resampled data are left out with it.
     metric
         'euclidean', 'cityblock', 'cosine' (1 - cos) or 'chebyshev'.
 
@@ -163,7 +205,11 @@ def knnc(A: Dataset, k: Count | None = None, metric: Metric = "euclidean") -> Ne
     1
     """
     require_neighbours("knnc", k or 1, len(A))
-    return _rule(A, k or best_k(Search(A.data, metric), A.nlab, len(A.lablist)), metric)
+    c, weights, X, nlab = len(A.lablist), A.class_weights, A.data, A.nlab
+    if weights is not None and not weights.all():  # a class that cannot occur would only take others' places
+        X, nlab = X[weights[nlab] > 0], nlab[weights[nlab] > 0]
+    k = min(k or best_k(Crowd(X, nlab, metric), np.ones(c) if weights is None else weights), len(X))
+    return (NearestMembers if k == 1 and len(X) == len(A) else NeighbourVotes)(X, k, metric, nlab, c, weights)
 
 
 @sink
@@ -173,7 +219,7 @@ def testk(A: Dataset, k: Count = 1, T: Dataset | None = None, metric: Metric = "
     Parameters
     ----------
     k, metric
-        As for `knnc`. Where two classes are equally near, for k = 1 the first object wins here, not the first class.
+        As for `knnc`.
     T
         A test set. Without it each object of A is tested on the others, among which its duplicates count.
 

@@ -16,6 +16,7 @@ from prpy.algebra.support.options import Rule
 from prpy.algebra.training import training_set
 from prpy.classifiers.gaussian.covariances import pooled_variances, typical_variance
 from prpy.classifiers.neighbours.knn import error_fraction, held_out_outputs, keeps_two_classes
+from prpy.classifiers.neighbours.ties import originals
 from prpy.linalg.arrays import Indices, Mask, Matrix, Vector
 from prpy.linalg.distances import typical_row
 from prpy.linalg.kernel_sums import NormalKernels
@@ -108,14 +109,12 @@ def _checked(h: Any, A: Dataset, who: str) -> float | Matrix:
     return widths
 
 
-def class_deviations(A: Dataset, who: str) -> tuple[Matrix, Mask]:
+def class_deviations(A: Dataset) -> tuple[Matrix, Mask]:
     """Each class's standard deviations, and which of them are its own: where it has none, the pooled one stands in."""
     S = A.spread
     own = S.covariances > 0
     if own.all():
         return np.sqrt(S.covariances), own
-    j, f = np.argwhere(~own)[0]
-    warn(f"{who}: {A.features.title(f)} is constant in {whose(A, [j])}, so its scale there is borrowed.")
     return np.sqrt(np.where(own, S.covariances, pooled_variances(S))), own
 
 
@@ -145,13 +144,14 @@ def _leave_one_out(A: Dataset, h: Any) -> Dataset | None:
     return held_out_outputs(A, scores, Link.EXP)
 
 
+def _default_width(A: Dataset) -> float:
+    """An object's copy would confirm it best at a width of 0, so resampled data count each object once."""
+    rows = originals(A.data, A.nlab)
+    return most_telling_width(A.data[rows], A.nlab[rows], member_log_weights(A.prior, np.bincount(A.nlab[rows])))
+
+
 def _parzen_classifier(A: Dataset, h: Any, who: str) -> Parzen:
-    h = (
-        most_telling_width(A.data, A.nlab, member_log_weights(A.prior, A.classsizes))
-        if h is None
-        else _checked(h, A, who)
-    )
-    return Parzen(A.data, A.nlab, A.prior, h)
+    return Parzen(A.data, A.nlab, A.prior, _default_width(A) if h is None else _checked(h, A, who))
 
 
 @trainable(role="classifier", leave_one_out=_leave_one_out)
@@ -165,7 +165,8 @@ def parzenc(A: Dataset, h: Widths | None = None) -> Parzen:
     h
         The kernel's standard deviation, kept as `W.h`: one, one for each class, or (by keyword) an array with one for
         each class and feature. By default the one width that maximises the leave-one-out posteriors of the true
-        classes: those of all objects but far outliers, or of a sample if there are over 10,000.
+        classes: those of all objects but far outliers, or of a sample if there are over 10,000. In resampled
+        data, the copies of an object count as one.
 
     Examples
     --------
@@ -212,7 +213,7 @@ def parzenm(A: Dataset, h: Widths | None = None) -> ParzenDensity:
     ----------
     h
         As for `parzenc`. The default is each feature's standard deviation in the class, times `parzenml` of the class
-        on features so standardised.
+        on features so standardised. Where a feature is constant in a class, the pooled deviation stands in.
 
     Examples
     --------
@@ -220,7 +221,7 @@ def parzenm(A: Dataset, h: Widths | None = None) -> ParzenDensity:
     array([[0.242]])
     """
     if h is None:
-        deviations, own = class_deviations(A, "parzenm")
+        deviations, own = class_deviations(A)
         h = deviations * _filled(_likeliest_factors(A, deviations, own))[:, None]
     else:
         h = _checked(h, A, "parzenm")

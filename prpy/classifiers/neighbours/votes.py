@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from prpy.linalg.arrays import Indices, Matrix
+from prpy.classifiers.neighbours.ties import Crowd, Rows, border
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, frozen, require_memory
 from prpy.linalg.jit import kernel
 from prpy.linalg.neighbours.search import Neighbours, Search, probe_rows
 from prpy.linalg.threads import checkpoint, tiles
@@ -20,43 +21,75 @@ def largest_k(objects: int) -> int:
     return min(objects - 1, max(_MOST_PAIRS // objects, math.isqrt(objects)))
 
 
-def best_k(search: Search, nlab: Indices, classes: int) -> int:
-    """The smallest k with the fewest leave-one-out errors, which are counted on at most `MOST_PROBES` objects."""
-    most = largest_k(len(nlab))
+def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: Rows) -> Matrix:
+    """Each class's part of the k votes, for some rows of X; without X, for training objects by the others."""
+    count = len(crowd.Y if X is None else X)
+    require_memory(count * len(weights), f"A result of {count:,} by {len(weights):,}")
+    points, own, answers = crowd.queries(X, among)
+    out, voters = np.zeros((len(points), len(weights))), (crowd.counts, crowd.nlab, frozen(weights))
+    crowd.collect(lambda queries, found: _add_votes(queries, *found, own, *voters, k, out), k, points, X is None)
+    return out[answers]
 
-    def count(queries: Indices, found: Neighbours) -> Indices:
-        errors = np.zeros(most, np.intp)
-        _count_errors(queries, found.rows, nlab, classes, errors)
+
+def best_k(crowd: Crowd, weights: Vector) -> int:
+    """The smallest k with the least weight of leave-one-out errors, counted on at most `MOST_PROBES` objects."""
+    m, voters = len(crowd.Y), (crowd.counts, crowd.nlab, frozen(weights))
+    absent = crowd.counts if crowd.is_resampled() else np.ones_like(crowd.counts)
+    most = max(1, min(largest_k(m), m - absent.max()))
+    probes = crowd.keys.argsort()[probe_rows(len(absent), MOST_PROBES)]
+
+    def count(queries: Indices, found: Neighbours) -> Vector:
+        errors = np.zeros(most)
+        _count_errors(probes[queries], *found, absent, *voters, errors)
         return errors
 
-    return int(np.argmin(sum(search.leave_one_out(count, most, probe_rows(len(nlab), MOST_PROBES))))) + 1
+    errors = np.sum(crowd.collect(count, most, crowd.search.given[probes], absent.max()), axis=0)
+    return int(errors.round(6).argmin()) + 1  # sums of the same weights may differ by rounding
 
 
-def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[Indices, NDArray[np.int32]]:
-    """For each object the `best_k` of all the others, and its neighbours. There may be `MOST_PROBES` others."""
+def best_k_without_each(search: Search, nlab: Indices, classes: int) -> Indices | None:
+    """For each object the `best_k` of all the others, who weigh alike. None if a tie runs past the largest k."""
     m, most = len(nlab), largest_k(len(nlab) - 1)
-    rows = np.empty((m, most + 1), np.int32)
-    search.leave_one_out(lambda queries, found: rows.__setitem__(queries, found.rows), most + 1)
+    width = min(most + 2, m - 1)
+    rows, tied = np.empty((m, width), np.int32), np.zeros((m, most + 2), bool)
+
+    def store(queries: Indices, found: Neighbours) -> None:
+        rows[queries], tied[queries, 1:width] = found.rows, found.distances[:, 1:] == found.distances[:, :-1]
+
+    search.leave_one_out(store, width)
+    if tied[:, -1].any():
+        return None
     errors, changes = np.zeros(most, np.int32), np.zeros((most, m), np.int32)
-    for run in tiles(m, most * most, _BURST, 1):
+    for run in tiles(m, most * (most + classes), _BURST, 1):
         checkpoint()
-        _count_changes(run.start, run.stop, rows, nlab, classes, errors, changes)
+        _count_changes(run.start, run.stop, rows, tied, nlab, classes, errors, changes)
     changes += errors[:, None]
-    return changes.argmin(axis=0) + 1, rows
+    return changes.argmin(axis=0) + 1
 
 
-@kernel
-def share_votes(queries: Indices, rows: Indices, nlab: Indices, out: Matrix) -> None:
-    """Write (votes + 1) / (k + c) to those rows of `out`."""
-    k, c = rows.shape[1], out.shape[1]
-    votes = np.empty((len(queries), c), np.int32)
-    votes.fill(1)
+@kernel(no_refcounts=True)
+def _add_votes(
+    queries: Indices,
+    distances: Matrix,
+    rows: Indices,
+    own: Indices,
+    counts: Indices,
+    nlab: Indices,
+    weights: Vector,
+    k: int,
+    out: Matrix,
+) -> None:
+    """Shares are counted in whole parts, so that equal votes come out equal."""
     for i in range(len(queries)):
-        for n in range(k):
-            votes[i, np.uintp(nlab[np.uintp(rows[i, n])])] += 1
-    for i in range(len(queries)):
-        for j in range(c):
-            out[np.uintp(queries[i]), j] = votes[i, j] / (k + c)
+        votes, absent, total = out[queries[i]], own[queries[i]], 0.0
+        start, end, left, tied = border(distances[i], rows[i], counts, absent, k)
+        for n in range(end):
+            row = rows[i, n]
+            votes[nlab[row]] += (counts[row] - (row == absent)) * (tied if n < start else left)
+        for j in range(len(votes)):
+            total += votes[j] * weights[j]
+        for j in range(len(votes)):
+            votes[j] = votes[j] * weights[j] * k / total
 
 
 @kernel
@@ -73,30 +106,78 @@ def share_nearness(D: Matrix, out: Matrix) -> None:
             out[i, j] = share if D[i, j] == least else min(share, behind)
 
 
-@kernel
-def _beats(votes: Indices, first: int, second: int) -> bool:
-    return votes[first] + (first < second) > votes[second]
+@kernel(inline=True, no_refcounts=True)
+def _winner(votes: Indices, group: Indices, left: int, tied: int, weights: Vector) -> int:
+    """The first class with most votes, once the `tied` objects of a `group` have shared those that are left."""
+    winner, most = 0, -1.0
+    for j in range(len(votes)):
+        score = (votes[j] * tied + group[j] * left) * weights[j]
+        winner, most = j if score > most else winner, max(score, most)
+    return winner
 
 
 @kernel
-def _count_errors(queries: Indices, rows: Indices, nlab: Indices, classes: int, errors: Indices) -> None:
-    votes = np.empty(classes, np.intp)
+def _count_errors(
+    queries: Indices,
+    distances: Matrix,
+    rows: Indices,
+    absent: Indices,
+    counts: Indices,
+    nlab: Indices,
+    weights: Vector,
+    errors: Vector,
+) -> None:
+    """Add the weight of the errors of each k, where a query does not hear the `absent` objects that it stands for."""
+    votes, group, width = np.zeros(len(weights), np.intp), np.zeros(len(weights), np.intp), rows.shape[1]
     for i in range(len(queries)):
-        for j in range(classes):
-            votes[j] = 0
-        own, winner = nlab[queries[i]], 0
-        for n in range(rows.shape[1]):
-            voter = nlab[rows[i, n]]
-            votes[voter] += 1
-            winner = voter if _beats(votes, voter, winner) else winner
-            errors[n] += winner != own
+        query, k, tied, winner, lead = queries[i], 0, 0, 0, 0.0
+        own, cost = nlab[query], counts[query] * weights[nlab[query]]
+        votes[:] = group[:] = 0
+        for n in range(width):
+            row = np.uintp(rows[i, n])
+            voter, count = nlab[row], counts[row] - absent[query] * (rows[i, n] == query)
+            last = n + 1 == width or distances[i, n + 1] > distances[i, n]
+            if last and count == 1 and not tied and k < len(errors):  # without a tie, only the voter can take the lead
+                votes[voter] += 1
+                score = votes[voter] * weights[voter]
+                winner, lead = (
+                    voter if (score > lead) | (score == lead) & (voter < winner) else winner,
+                    max(score, lead),
+                )
+                errors[k] += cost * (winner != own)
+                k += 1
+                continue
+            group[voter] += count
+            tied += count
+            if last:
+                for left in range(1, min(tied, len(errors) - k) + 1):
+                    winner = _winner(votes, group, left, tied, weights)
+                    errors[k] += cost * (winner != own)
+                    k += 1
+                _close(votes, group)
+                tied, lead = 0, votes[winner] * weights[winner]
+
+
+@kernel(inline=True, no_refcounts=True)
+def _close(votes: Indices, group: Indices) -> None:
+    for j in range(len(votes)):
+        votes[j], group[j] = votes[j] + group[j], 0
+
+
+@kernel(inline=True, no_refcounts=True)
+def _lead(votes: Indices, group: Indices, share: float, own: int) -> float:
+    rival = 0.0
+    for j in range(len(votes)):
+        rival = max(rival, (votes[j] + group[j] * share) * (j != own))
+    return votes[own] + group[own] * share - rival
 
 
 @kernel
 def _count_changes(
-    start: int,
+    first: int,
     stop: int,
     rows: NDArray[np.int32],
+    tied: Mask,
     nlab: Indices,
     classes: int,
     errors: NDArray[np.int32],
@@ -104,33 +185,36 @@ def _count_changes(
 ) -> None:
     """Count the leave-one-out `errors` of each k, and in `changes[k - 1, l]` how they change if object l is gone.
 
-    Without one of its k nearest, an object hears its k + 1 nearest less that vote. This matters only if its own class
-    leads or trails by one vote there, and then only the loss of a vote for one class, the pivot, turns the decision.
+    Take the tie, from `start` to `end`, that holds the (k + 1)-th neighbour. Without a nearer object it has one more
+    vote to share, and without a member one fewer to share them. Either way only a loss to the winner can unseat it.
     """
-    votes, voters = np.empty(classes, np.intp), np.empty(rows.shape[1], np.intp)
-    for i in range(start, stop):
-        for j in range(classes):
-            votes[j] = 0
-        own, wrong = nlab[i], False
-        rival = np.intp(own == 0)
-        for k in range(rows.shape[1]):
-            voter = voters[k] = nlab[rows[i, k]]
-            votes[voter] += 1
-            rival = voter if voter != own and _beats(votes, voter, rival) else rival
-            lead = votes[own] - votes[rival] - (rival < own)
-            if k and (lead == 0 or (lead == -1 and _count_ahead(votes, own) == 1)):
-                pivot, sign = (own, 1) if lead == 0 else (rival, -1)
-                for n in range(k):
-                    changes[k - 1, np.uintp(rows[i, n])] += sign * (np.intp(voters[n] == pivot) - (voter == pivot))
-            if k and wrong:
-                errors[k - 1] += 1
-                changes[k - 1, i] -= 1
-            wrong = lead < 0
-
-
-@kernel
-def _count_ahead(votes: Indices, own: int) -> int:
-    ahead = 0
-    for j in range(len(votes)):
-        ahead += _beats(votes, j, own)
-    return ahead
+    votes, group, ones = np.zeros(classes, np.intp), np.zeros(classes, np.intp), np.ones(classes)
+    for i in range(first, stop):
+        own, start, end, settled, wrong = nlab[i], 0, 0, 0, 0
+        votes[:] = group[:] = 0
+        for k in range(len(errors) + 1):
+            if k == end:
+                _close(votes, group)
+                start = end
+                while end == start or tied[i, end]:
+                    group[nlab[rows[i, end]]] += 1
+                    end += 1
+            if k == 0:
+                continue
+            if k > settled:  # a lead shrinks by at most 1 with each k, and by 2 when an object is gone
+                wrong = int(_winner(votes, group, k - start, end - start, ones) != own)
+                settled = k + int(abs(_lead(votes, group, (k - start) / (end - start), own))) - 3
+            errors[k - 1] += wrong
+            changes[k - 1, i] -= wrong
+            if k <= settled:
+                continue
+            for member in range(1 + (k > start)):
+                loser, low, high = (group, start, end) if member else (votes, 0, start)
+                left, sharing = k + 1 - start - member, end - start - member
+                pivot = _winner(votes, group, left, sharing, ones)
+                loser[pivot] -= 1
+                if_pivot, if_other = (_winner(votes, group, left, sharing, ones) != own) - wrong, (pivot != own) - wrong
+                loser[pivot] += 1
+                if if_pivot or if_other:
+                    for n in range(low, high):
+                        changes[k - 1, np.uintp(rows[i, n])] += if_pivot if nlab[rows[i, n]] == pivot else if_other

@@ -15,10 +15,12 @@ from prpy.algebra.decisions import classc
 from prpy.algebra.mapping import Trained, as_mapping
 from prpy.algebra.routines import fixed
 from prpy.algebra.support.options import NamedNumbers, Share, checks_options
+from prpy.linalg.arrays import Vector
 from prpy.linalg.scores import log_sums
 from prpy.messages import counted
 
 _LOWEST_LOG = -690.0  # a little above where e**x underflows
+_SAME = 4e-16  # scores that differ by a smaller share differ only by rounding
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,28 @@ class Rejecting(Trained):
         return f"rejectc({self.classifier.name})"
 
 
+def _level(scores: Vector, frac: float) -> float:
+    """The score below which lies the share that is nearest to `frac`.
+
+    Without ties it is the last score within that share. A tie there is rejected as a whole if that comes nearer.
+    """
+    wanted = round(frac * len(scores), 9)
+    place = max(1, math.ceil(wanted)) - 1
+    level = float(np.partition(scores, place)[place])
+    near = _SAME * abs(level) if math.isfinite(level) else 0
+    below, through = scores < level - near, scores <= level + near
+    if through.sum() - below.sum() > 1 and through.sum() - wanted < wanted - below.sum():
+        return math.nextafter(level + near, math.inf)
+    return float(scores[~below].min())
+
+
 @checks_options
 def rejectc(A: Any, W: Any, frac: Share = 0.05, kind: Literal["ambiguity", "outlier"] = "ambiguity") -> Trained:
     """The classifier W with a threshold that rejects a share `frac` of A. An untrained W is first trained on A.
 
     The threshold is one more output column. A rejected object gets the label None, `confmat` counts it apart, and
-    `testc` gives the error among the others.
+    `testc` gives the error among the others. Objects that tie are rejected together or not at all, whichever comes
+    nearer to `frac`.
 
     Parameters
     ----------
@@ -73,8 +91,7 @@ def rejectc(A: Any, W: Any, frac: Share = 0.05, kind: Literal["ambiguity", "outl
             f"rejectc needs densities to find outliers, but {W.name} gives confidences. "
             "Use qdc or parzenc, without classc."
         )
-    place = max(1, math.ceil(round(frac * len(A), 9))) - 1
-    rejecting = Rejecting(W, float(np.partition(D.scores.max(axis=1), place)[place]))
+    rejecting = Rejecting(W, _level(D.scores.max(axis=1), frac))
     return rejecting._ready(rejecting._expression(), A.features, rejecting.describe(A), raw=True)
 
 

@@ -60,7 +60,7 @@ def prroc(D: Dataset, label: Any = None) -> Curve:
 def reject(D: Dataset) -> Curve:
     """The error-reject curve: the errors that are left, over all m objects, once the i least confident are dropped.
 
-    `xvalues` is i / m, from 0 to 1. Priors play no part.
+    `xvalues` is i / m, from 0 to 1. Equally confident objects share their errors. Priors play no part.
 
     Examples
     --------
@@ -73,9 +73,8 @@ def reject(D: Dataset) -> Curve:
     def points(output: Dataset) -> tuple[Vector, Vector]:
         output, classes = outputs.accepted(output, "reject")
         m, wrong = len(output), classes[output.winners()] != output.nlab
-        dropped = np.append(
-            0, wrong[outputs.levels(outputs.log_odds(output).max(axis=1)).argsort(kind="stable")].cumsum()
-        )
+        errors, right = outputs.level_counts(outputs.levels(outputs.log_odds(output).max(axis=1)), wrong)
+        dropped = np.interp(np.arange(m + 1), np.append(0, (errors + right).cumsum()), np.append(0, errors.cumsum()))
         return np.arange(m + 1) / m, (dropped[-1] - dropped) / m
 
     names, xvalues, errors = _lines(D, points)

@@ -11,6 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from prpy import *
 from prpy.classifiers.neighbours import votes
+from prpy.classifiers.neighbours.ties import Crowd
+from prpy.linalg.neighbours.search import Search
 
 METRICS = ["euclidean", "cityblock", "cosine", "chebyshev"]
 
@@ -22,10 +24,22 @@ def grid_data(sizes, seed, features=2):
     return prdataset(rng.integers(4, size=(len(y), features)) + y[:, None] // 2, y)
 
 
-def errors_by_k(A):
-    D = cdist(+A, +A, "sqeuclidean") + np.diag(np.full(len(A), np.inf))
-    voters = A.nlab[D.argsort(axis=1, kind="stable")[:, :-1]]
-    return (np.eye(len(A.lablist))[voters].cumsum(axis=1).argmax(axis=2) != A.nlab[:, None]).sum(axis=0)
+def shares(D, k):
+    """Each object's vote, by the definition: what the k-th distance leaves is divided among those who lie there."""
+    radius = np.sort(D, axis=1)[:, k - 1 : k]
+    inside, on = radius > D, radius == D
+    return inside + on * (k - inside.sum(axis=1, keepdims=True)) / on.sum(axis=1, keepdims=True)
+
+
+def among_others(A):
+    return cdist(+A, +A, "sqeuclidean") + np.diag(np.full(len(A), np.inf))
+
+
+def errors_by_k(A, weights=None):
+    D, members = among_others(A), np.eye(len(A.lablist))[A.nlab]
+    weights = np.ones(len(A.lablist)) if weights is None else weights
+    winners = np.array([(shares(D, k) @ members * weights).round(9).argmax(axis=1) for k in range(1, len(A))])
+    return ((winners != A.nlab) @ weights[A.nlab]).round(9)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -60,11 +74,11 @@ def test_a_far_class_does_not_swamp_the_difference_between_near_ones():
 def test_the_tie_rules():
     origin = prdataset([0])
     assert origin * (prdataset([1, 2], ["b", "a"]) * knnc(2)) * labeld == "a"  # votes: the first class
-    assert origin * (prdataset([0, 1, -1], ["b", "b", "a"]) * knnc(2)) * labeld == "b"  # distances: the first object
+    assert (+(origin * (prdataset([0, 1, -1], ["b", "b", "a"]) * knnc(2)))).tolist() == [[1.5 / 4, 2.5 / 4]]
     assert (+(origin * (prdataset([0, 0], ["b", "a"]) * knnc(1)))).tolist() == [[0.5, 0.5]]
 
 
-@pytest.mark.parametrize("A", [wine(), gendats([150, 100], seed=1), grid_data([20, 30, 10], 1)], ids=len)
+@pytest.mark.parametrize("A", [wine(), gendats([125, 125], seed=1), grid_data([20, 30, 10], 1)], ids=len)
 def test_the_default_k_is_the_smallest_with_the_fewest_errors(A):
     errors = errors_by_k(A)
     assert (A * knnc).k == errors.argmin() + 1
@@ -98,6 +112,10 @@ def test_the_leave_one_out_shortcut_equals_retraining(U, sizes):
         A = grid_data(sizes, seed, features=2 + 3 * seed)
         retrained = [A[i] * (A[np.arange(len(A)) != i] * U) for i in range(len(A))]
         D = U._traits["leave_one_out"](A, **U.options)
+        if D is None:
+            assert U.options["k"] is None
+            assert Crowd(A.data, A.nlab).is_resampled(lost=1)
+            continue
         np.testing.assert_allclose(+D, np.vstack([+output for output in retrained]), rtol=1e-14)
         np.testing.assert_array_equal(D * labeld, np.concatenate([output * labeld for output in retrained]))
 
@@ -168,3 +186,96 @@ def test_one_neighbour_decides_as_its_later_confidences_do_even_on_ties(metric):
     X[:] = 0
     assert (D * labeld).tolist() == expected.argmax(axis=1).tolist()
     assert np.array_equal(D, expected)
+
+
+@pytest.mark.parametrize("features", [1, 3, 30])
+@pytest.mark.parametrize("k", [1, 2, 5, 60])
+def test_objects_that_tie_share_the_votes_that_are_left(k, features):
+    A, B = grid_data([300, 200, 100], 1, features), grid_data([20] * 3, 2, features)
+    parts, targets = shares(cdist(+B, +A, "sqeuclidean"), k), np.random.default_rng(0).normal(size=len(A))
+    tally, W = parts @ np.eye(3)[A.nlab], A * knnc(k)
+    assert (B * W * labeld).tolist() == W.apply(+B).argmax(axis=1).tolist() == tally.round(9).argmax(axis=1).tolist()
+    if k > 1:
+        np.testing.assert_allclose(+(B * W), (tally + 1) / (k + 3))
+    R = gendatr(+A, targets)
+    np.testing.assert_allclose((+B * (R * knnr(k))).data[:, 0], parts @ targets / k, atol=1e-14)
+    np.testing.assert_allclose(heldout(R, knnr(k)).data[:, 0], shares(among_others(A), k) @ targets / k, atol=1e-14)
+
+
+def test_equally_near_classes_share_their_lead_by_their_objects_there():
+    W = prdataset([0, 0, 0, 0], list("abbb")) * knnc(1)
+    assert (+(prdataset([0, 7]) * W)).tolist() == [[0.25, 0.75]] * 2
+
+
+def test_the_neighbour_criterion_shares_votes_too():
+    A = grid_data([30, 20, 25], 3)
+    assert feateval(A, "NN") == pytest.approx(1 - errors_by_k(A)[0] / len(A))
+
+
+@pytest.mark.parametrize("U", [knnc, knnc(1), knnc(5), parzenc, parzendc], ids=str)
+@pytest.mark.parametrize("m", [200, 5000])
+def test_a_binary_feature_is_as_good_as_it_can_be(U, m):
+    y = np.arange(m) * 2 // m
+    A = prdataset(y ^ (np.arange(m) % 10 == 0), y)
+    assert A * (A * U) * testc == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("U", [knnc, parzenc], ids=str)
+def test_equal_objects_are_evidence_on_a_small_domain(U):
+    X = np.random.default_rng(0).integers(2, size=(600, 6))
+    A = prdataset(X, X.sum(axis=1) % 2)  # every other object of the domain misleads
+    assert A * (A * U) * testc == 0
+
+
+@pytest.mark.parametrize("U", [knnc, parzenc, parzendc], ids=str)
+def test_copies_set_no_k_and_no_width(U):
+    A, B = gendatb([100, 100], 2, seed=1), gendatb([1000, 1000], 2, seed=2)
+    error = B * (A * U) * testc
+    assert B * (concat([A, A]) * U) * testc < error + 0.02
+    assert B * (A[np.random.default_rng(0).integers(200, size=200)] * U) * testc < error + 0.04
+
+
+def test_copies_leave_parzens_width_as_it_is():
+    A = gendatb(seed=1)
+    assert (concat([A, A, A]) * parzenc).h == pytest.approx((A * parzenc).h)
+
+
+@pytest.mark.parametrize("A", [gendats([190, 10], seed=1), grid_data([50, 12, 20], 1)], ids=len)
+def test_priors_weigh_the_votes_and_the_errors_that_choose_k(A):
+    A, c = setprior(A, 0), len(A.lablist)
+    weights = len(A) / c / A.classsizes
+    assert (A * knnc).k == errors_by_k(A, weights).argmin() + 1
+    tally = shares(cdist(+A, +A, "sqeuclidean"), 9) @ np.eye(c)[A.nlab] * weights
+    np.testing.assert_allclose(+(A * (A * knnc(9))), (9 * tally / tally.sum(axis=1, keepdims=True) + 1) / (9 + c))
+    retrained = [+(A[i] * (A[np.arange(len(A)) != i] * knnc(9))) for i in range(len(A))]
+    np.testing.assert_allclose(+knnc._traits["leave_one_out"](A, 9, "euclidean"), np.vstack(retrained))
+
+
+def test_priors_move_the_boundary_of_one_neighbour():
+    W = prdataset([0, 4], ["a", "b"], prior=[0.75, 0.25])[[0, 0, 1, 1] * 3] * knnc(1)
+    assert (prdataset([2.99, 3.01]) * W * labeld).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("U", [knnc, knnc(1), knnc(5)], ids=str)
+def test_a_class_with_prior_zero_never_wins(U):
+    A = setprior(iris(), [0, 0.5, 0.5])
+    assert set((A[:50] * (A * U) * labeld).tolist()) == {A.lablist[1]}
+
+
+def test_the_reject_option_and_curve_treat_tied_objects_alike():
+    A = gendatb([100, 100], 2, seed=1)
+    D = A * (A * knnc(3))
+    doubtful, wrong = (+D).max(axis=1) < 0.7, D * labeld != A.labels
+    for frac in (0.01, 0.2, 0.4, 0.9):
+        nearest = min([0, doubtful.sum(), 200], key=lambda count, frac=frac: abs(count - 200 * frac))
+        assert (A * rejectc(A, knnc(3), frac) * labeld).tolist().count(None) == nearest
+    np.testing.assert_allclose(reject(D).error, reject(D[::-1]).error)
+    assert reject(D).error[1] * 200 == pytest.approx(wrong.sum() - wrong[doubtful].mean())
+
+
+@pytest.mark.parametrize("features", [1, 2, 5, 9])
+@pytest.mark.parametrize("sizes", [[45, 35], [30, 20, 40]], ids=str)
+def test_k_without_each_object_is_chosen_as_by_retraining_despite_ties(sizes, features):
+    A = grid_data(sizes, features, features)
+    ks = votes.best_k_without_each(Search(A.data), A.nlab, len(sizes))
+    assert ks.tolist() == [errors_by_k(A[np.arange(len(A)) != i]).argmin() + 1 for i in range(len(A))]

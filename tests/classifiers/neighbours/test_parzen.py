@@ -1,5 +1,7 @@
 """Parzen and nearest-neighbour densities against scikit-learn and their formulas."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -111,10 +113,11 @@ def test_classes_without_spread_give_finite_outputs(U, X, y):
     assert np.isfinite(+(A * (A * U))).all()
 
 
-def test_a_borrowed_scale_is_reported():
+def test_a_class_without_spread_is_reported_but_not_a_constant_feature():
     A = prdataset([[0, 0], [0, 1], [4, 0], [5, 1], [9, 9]], ["a", "a", "b", "b", "c"])
-    with pytest.warns(PRWarning, match="feature 0 is constant in class 'a'"):
-        A * parzenm
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        A[:4] * [parzenm, knnm]
     with pytest.warns(PRWarning, match="no spread in class 'c'"):
         A * parzendc
 
