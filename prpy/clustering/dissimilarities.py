@@ -49,7 +49,7 @@ def modeseek(D: Dataset, k: Count = 10) -> Indices:
     """Mode seeking: each object's cluster, from 0, found by climbing to a peak of the k-nearest-neighbour density.
 
     An object's radius is the distance to the last of its k nearest objects, itself included. It points to the one
-    among those with the smallest radius. Objects whose pointers end at the same object form a cluster.
+    within that radius whose own is least. Objects whose pointers end at the same object form a cluster.
     A larger k gives fewer clusters.
 
     Examples

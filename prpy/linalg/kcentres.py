@@ -47,7 +47,8 @@ def seek_modes(D: Matrix, k: int) -> Prototypes:
         return distances[:, k - 1].copy()
 
     radii = np.concatenate(in_threads(radii_of, runs))
-    in_threads(lambda rows: _point_uphill(D, k, radii, rows.start, rows.stop, pointers), runs)
+    totals = np.einsum("ij,ij->i", D, D)  # sums of squares tie less often than sums
+    in_threads(lambda rows: _point_uphill(D, radii, totals, rows.start, rows.stop, pointers), runs)
     centres, clusters = np.unique(roots(pointers), return_inverse=True)
     return Prototypes(clusters, centres)
 
@@ -96,19 +97,11 @@ def _move_centres(D: Matrix, clusters: Indices, order: Indices, centres: Indices
 
 
 @kernel
-def _point_uphill(D: Matrix, k: int, radii: Vector, start: int, stop: int, pointers: Indices) -> None:
-    """Ties go to the nearest and then to the first, so copies of an object end at the same mode."""
+def _point_uphill(D: Matrix, radii: Vector, totals: Vector, start: int, stop: int, pointers: Indices) -> None:
+    """Ties go to the nearest, the most central and then the first, so copies of an object end at the same mode."""
     for i in range(start, stop):
-        room = k - 1  # for neighbours right on the radius
+        best = (radii[i], 0.0, totals[i], i)
         for j in range(len(D)):
-            room -= j != i and D[i, j] < radii[i]
-        best, best_distance = i, 0.0
-        for j in range(len(D)):
-            distance = D[i, j]
-            if distance > radii[i] or j == i or (distance == radii[i] and room <= 0):
-                continue
-            room -= distance == radii[i]
-            nearer = distance < best_distance or (distance == best_distance and j < best)
-            if radii[j] < radii[best] or (radii[j] == radii[best] and nearer):
-                best, best_distance = j, distance
-        pointers[i] = best
+            if D[i, j] <= radii[i] and j != i and (radii[j], D[i, j], totals[j], j) < best:
+                best = (radii[j], D[i, j], totals[j], j)
+        pointers[i] = best[3]

@@ -43,9 +43,9 @@ def test_kcentres_ends_where_no_centre_or_object_can_improve(objects):
 
 
 def naive_modes(D, k):
-    hoods = [[i, *[j for j in np.argsort(row, kind="stable") if j != i][: k - 1]] for i, row in enumerate(D)]
-    radii = [D[i, hood[-1]] for i, hood in enumerate(hoods)]
-    pointers = [min(hood, key=lambda j: (radii[j], D[i, j], j)) for i, hood in enumerate(hoods)]
+    radii, totals = np.sort(D, axis=1)[:, k - 1], (D * D).sum(axis=1)
+    hoods = [np.flatnonzero(row <= radius) for row, radius in zip(D, radii, strict=True)]
+    pointers = [min(hood, key=lambda j: (radii[j], D[i, j], totals[j], j)) for i, hood in enumerate(hoods)]
     modes = list(range(len(D)))
     for _ in D:
         modes = [pointers[i] for i in modes]
@@ -58,6 +58,7 @@ def test_modeseek_equals_a_naive_twin(k, grid):
     X = np.random.default_rng(k).integers(grid, size=(300, 2))  # a coarse grid forces ties and copies
     D = cdist(X, X, "cityblock")
     assert adjusted_rand_score(naive_modes(D, k), modeseek(D, k)) == 1
+    assert adjusted_rand_score(modeseek(D[::-1, ::-1], k)[::-1], modeseek(D, k)) == 1
 
 
 def test_modeseek_keeps_copies_together():
