@@ -23,7 +23,7 @@ import prpy
 from prpy import *
 from prpy.algebra.calls import Configurable
 from prpy.interop.saving import archive as saving
-from prpy.interop.saving.storable import record_types, routines
+from prpy.interop.saving.storable import field_names, record_types, routines
 
 KEPT = sorted(Path(__file__).parent.glob("format-*"))
 # names.json lists these too, but no file can hold them.
@@ -220,6 +220,22 @@ def test_a_pickle_of_version_0_1_opens():
         mappings, results = pickle.load(file)
     for name, (text, U, B, W, expected) in mappings.items():
         assert (eval(text)(**FORMER_DEFAULTS[name]) if name in FORMER_DEFAULTS else eval(text)) == U, name
+        assert_allclose(B * W, expected, rtol=1e-7, atol=1e-10, err_msg=name)
+    assert [repr(result) for result, _ in results] == [text for _, text in results]
+
+
+@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
+class TestFilesOfEarlierVersions:
+    """These files are never made anew. If one fails, keep the old name, or translate it when loading."""
+
+    def test_stored_names_and_fields_have_not_changed(self, folder):
+        names = json.loads((folder / "names.json").read_text())
+        for name, fields in names["types"].items():
+            if name in NEVER_STORED:
+                continue
+            kind, fields = record_types()[name], [field for field in fields if f"{name}.{field}" not in NEVER_STORED]
+            defaults = getattr(kind, "_field_defaults", None) if issubclass(kind, tuple) else dir(kind)
+            assert set(fields) <= set(field_names(kind)) <= {*fields, *defaults}, name
         for name, options in names["routines"].items():
             assert set(options) <= set(routines()[name].options), name
 

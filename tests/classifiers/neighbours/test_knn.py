@@ -227,7 +227,7 @@ def test_equal_objects_are_evidence_on_a_small_domain(U):
     assert A * (A * U) * testc == 0
 
 
-@pytest.mark.parametrize("U", [knnc, parzenc, parzendc], ids=str)
+@pytest.mark.parametrize("U", [knnc, parzenc, parzendc, pksvc], ids=str)
 def test_copies_set_no_k_and_no_width(U):
     A, B = gendatb([100, 100], 2, seed=1), gendatb([1000, 1000], 2, seed=2)
     error = B * (A * U) * testc
