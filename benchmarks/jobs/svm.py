@@ -71,7 +71,7 @@ for classes in (2, 8):
         linear(libsvc, name, lab, 3),
         radial(svc, name, lab, 10, 3),
         linear(svc, name, lab, 3),
-        machine(nusvc("r", 10**0.5, 0.1), f"radial, {name}", lab, 3, "NuSVC", classes > 2, gamma=0.1, nu=0.1),
+        machine(nusvc("r", 10**0.5, 0.1), f"radial, {name}", lab, 3, "NuSVC", gamma=0.1, nu=0.1),
     ]
 for size in ((200, 10), (4000, 50)):
     JOBS += [

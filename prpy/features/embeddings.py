@@ -16,6 +16,7 @@ from prpy.linalg.spectra import oriented, spectrum
 from prpy.linalg.threads import PASS_CELLS
 
 _NEIGHBOURS = 5  # that place a new object: more would smooth the map, but blur its clusters
+_TIE = 1e-9  # distances that differ by a smaller share differ only by rounding
 _STEPS = 30  # of a new object towards its least stress, by which it has all but stopped
 
 
@@ -36,15 +37,16 @@ class Embedding(Trained):
         """The places of objects at those distances from the training objects. A copy of one goes where that went."""
         raise NotImplementedError
 
-    def _neighbours(self, distances: Matrix) -> tuple[Matrix, Matrix]:
-        """The places of each object's nearest training objects, the nearest first, and weights of 1 / distance**2."""
-        nearest = np.argpartition(distances, range(min(_NEIGHBOURS, len(self.places))), axis=1)[:, :_NEIGHBOURS]
-        near = np.take_along_axis(distances, nearest, axis=1)
-        return self.places[nearest], np.divide(near[:, :1], near, out=np.ones(near.shape), where=near > 0) ** 2
+    def _weighted_means(self, weights: Matrix) -> Matrix:
+        return weights @ self.places / weights.sum(axis=1, keepdims=True)
 
 
-def _weighted_means(places: Matrix, weights: Matrix) -> Matrix:
-    return np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), places)
+def _neighbour_weights(distances: Matrix) -> Matrix:
+    """1 / distance**2 for each object's nearest training objects and all that tie with the last of them, else 0."""
+    k = min(_NEIGHBOURS, distances.shape[1])
+    near = np.partition(distances, k - 1, axis=1)[:, :k]
+    inside, weights = distances <= near[:, -1:] * (1 + _TIE), (distances == 0).astype(float)
+    return np.divide(near.min(axis=1, keepdims=True), distances, out=weights, where=inside & (distances > 0)) ** 2
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ class NeighbourEmbedding(Embedding):
     """A new object goes among its neighbours, but not into the gap between two clusters."""
 
     def place(self, distances: Matrix) -> Matrix:
-        places, weights = self._neighbours(distances)
-        return _weighted_means(places, weights / (1 + ((places - places[:, :1]) ** 2).sum(axis=2)))
+        gaps = proximities(frozen(self.places[distances.argmin(axis=1)]), self.places, "d", 2)
+        return self._weighted_means(_neighbour_weights(distances) / (1 + gaps))
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class StressEmbedding(Embedding):
     """A new object starts among its neighbours, and moves by Guttman's steps to where its own stress is least."""
 
     def place(self, distances: Matrix) -> Matrix:
-        places, new = _weighted_means(*self._neighbours(distances)), distances.min(axis=1) > 0
+        places, new = self._weighted_means(_neighbour_weights(distances)), distances.min(axis=1) > 0
         wanted, Y = distances[new], self.places
         for _ in range(_STEPS if new.any() else 0):
             actual = proximities(frozen(places[new]), Y, "d", 1)

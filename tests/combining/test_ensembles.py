@@ -104,5 +104,5 @@ def test_boosting_copes_with_a_class_of_one_object():
 
 def test_the_members_warnings_come_once():
     with pytest.warns(PRWarning, match="20 times in 20 members") as caught:
-        gendats([30, 30], 3)[:, [0, 0, 1]] * baggingc(ldc, 20)
+        gendats([3, 3], 5, seed=1) * baggingc(qdc, 20, seed=1)
     assert len(caught) == 1

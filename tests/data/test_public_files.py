@@ -37,8 +37,7 @@ def test_the_digit_project(tmp_path):
     means, neighbour, reduced = test * (train * [nmc, knnc(1), pcam(20) * ldc]) * testc
     assert (means, neighbour) == pytest.approx((0.084, 0.036), abs=0.001)
     assert reduced <= 0.05
-    with pytest.warns(PRWarning, match="50 objects are too few for 240 features"):
-        train * qdc
+    assert test * (train * qdc) * testc < means  # with 50 objects of a class in 240 features
     prsave(tmp_path / "digits.prpy", train * (pcam(20) * ldc))
     assert np.mean(+test * prload(tmp_path / "digits.prpy") * labeld != test.labels) == pytest.approx(reduced)
 
