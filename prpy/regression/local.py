@@ -31,7 +31,7 @@ class NeighbourMean(NeighbourRule):
     @lazy
     def crowd(self) -> Crowd:
         """The search among the training objects."""
-        return Crowd(self.data, np.zeros(len(self.data), np.intp), self.metric)
+        return Crowd(self.data, np.zeros(len(self.data), np.intp), self.metric, voting=True)
 
     @lazy
     def sums(self) -> Vector:

@@ -16,8 +16,8 @@ from prpy.algebra.training import training_set
 from prpy.classifiers.neighbours.ties import Crowd, Rows
 from prpy.classifiers.neighbours.votes import MOST_PROBES, best_k, best_k_without_each, count_votes, share_nearness
 from prpy.evaluation.measures.errors import testc
-from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows
-from prpy.linalg.neighbours.search import Metric, Search, least_distances
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows, frozen
+from prpy.linalg.neighbours.search import Metric, Neighbours, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.messages import counted
 
@@ -42,12 +42,16 @@ class NeighbourVotes(NeighbourRule):
     @lazy
     def crowd(self) -> Crowd:
         """The search among the training objects."""
-        return Crowd(self.data, self.nlab, self.metric)
+        return Crowd(self.data, self.nlab, self.metric, voting=True)
+
+    @lazy
+    def vote_weights(self) -> Vector:
+        """The `weights`, also where they are equal."""
+        return frozen(np.ones(self.classes) if self.weights is None else self.weights)
 
     def votes(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
         """Each class's part of the k votes, for some rows of X; without X, for training objects by the others."""
-        weights = np.ones(self.classes) if self.weights is None else self.weights
-        return count_votes(self.crowd, self.k, weights, X, among)
+        return count_votes(self.crowd, self.k, self.vote_weights, X, among)
 
     def apply(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
         """The confidences that follow from the `votes`."""
@@ -78,9 +82,14 @@ class NearestMembers(NeighbourVotes):
         if self.weights is not None:
             return None
         points, _, answers = self.crowd.queries(A.data)
-        distances, rows = self.crowd.search.nearest(2, points)
-        winners, tied = self.crowd.nlab[rows[:, 0]], np.flatnonzero(distances[:, 0] == distances[:, 1])
-        if len(tied):
+        winners = np.empty(len(points), np.intp)
+
+        def take_nearest(queries: Indices, found: Neighbours) -> Indices:
+            winners[queries] = self.crowd.nlab.take(found.rows[:, 0])
+            return queries[found.distances[:, 0] == found.distances[:, 1]]
+
+        if any(map(len, ties := self.crowd.search.collect(take_nearest, 1, points, ties=True))):
+            tied = np.concatenate(ties)
             winners[tied] = self.votes(points, tied).argmax(axis=1)
         return winners[answers]
 

@@ -26,7 +26,7 @@ def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: 
     count = len(crowd.Y if X is None else X)
     require_memory(count * len(weights), f"A result of {count:,} by {len(weights):,}")
     points, own, answers = crowd.queries(X, among)
-    out, voters = np.zeros((len(points), len(weights))), (crowd.counts, crowd.nlab, frozen(weights))
+    out, voters = np.zeros((len(points), len(weights))), (crowd.counts, crowd.nlab, weights)
     crowd.collect(lambda queries, found: _add_votes(queries, *found, own, *voters, k, out), k, points, X is None)
     return out[answers]
 
@@ -36,7 +36,7 @@ def best_k(crowd: Crowd, weights: Vector) -> int:
     m, voters = len(crowd.Y), (crowd.counts, crowd.nlab, frozen(weights))
     absent = crowd.counts if crowd.is_resampled() else np.ones_like(crowd.counts)
     most = max(1, min(largest_k(m), m - absent.max()))
-    probes = crowd.keys.argsort()[probe_rows(len(absent), MOST_PROBES)]
+    probes = probe_rows(len(absent), MOST_PROBES)
 
     def count(queries: Indices, found: Neighbours) -> Vector:
         errors = np.zeros(most)
@@ -134,10 +134,12 @@ def _count_errors(
         own, cost = nlab[query], counts[query] * weights[nlab[query]]
         votes[:] = group[:] = 0
         for n in range(width):
+            if k == len(errors):
+                break
             row = np.uintp(rows[i, n])
             voter, count = nlab[row], counts[row] - absent[query] * (rows[i, n] == query)
             last = n + 1 == width or distances[i, n + 1] > distances[i, n]
-            if last and count == 1 and not tied and k < len(errors):  # without a tie, only the voter can take the lead
+            if last and count == 1 and not tied:  # without a tie, only the voter can take the lead
                 votes[voter] += 1
                 score = votes[voter] * weights[voter]
                 winner, lead = (
@@ -189,6 +191,7 @@ def _count_changes(
     vote to share, and without a member one fewer to share them. Either way only a loss to the winner can unseat it.
     """
     votes, group, ones = np.zeros(classes, np.intp), np.zeros(classes, np.intp), np.ones(classes)
+    voters = np.empty(rows.shape[1], np.intp)
     for i in range(first, stop):
         own, start, end, settled, wrong = nlab[i], 0, 0, 0, 0
         votes[:] = group[:] = 0
@@ -197,15 +200,17 @@ def _count_changes(
                 _close(votes, group)
                 start = end
                 while end == start or tied[i, end]:
-                    group[nlab[rows[i, end]]] += 1
+                    voters[end] = nlab[np.uintp(rows[i, end])]
+                    group[np.uintp(voters[end])] += 1
                     end += 1
             if k == 0:
                 continue
             if k > settled:  # a lead shrinks by at most 1 with each k, and by 2 when an object is gone
                 wrong = int(_winner(votes, group, k - start, end - start, ones) != own)
                 settled = k + int(abs(_lead(votes, group, (k - start) / (end - start), own))) - 3
-            errors[k - 1] += wrong
-            changes[k - 1, i] -= wrong
+            if wrong:
+                errors[k - 1] += 1
+                changes[k - 1, i] -= 1
             if k <= settled:
                 continue
             for member in range(1 + (k > start)):
@@ -216,5 +221,5 @@ def _count_changes(
                 if_pivot, if_other = (_winner(votes, group, left, sharing, ones) != own) - wrong, (pivot != own) - wrong
                 loser[pivot] += 1
                 if if_pivot or if_other:
-                    for n in range(low, high):
-                        changes[k - 1, np.uintp(rows[i, n])] += if_pivot if nlab[rows[i, n]] == pivot else if_other
+                    for n in range(np.uintp(low), np.uintp(high)):
+                        changes[k - 1, np.uintp(rows[i, n])] += if_other + (if_pivot - if_other) * (voters[n] == pivot)

@@ -2,6 +2,7 @@
 
 Query i has a shortlist, `distances[i]` and `rows[i]`, in rising order of distance and then of row. Every distance is
 summed by `_with_gap` from the first feature to the last, so that all routes agree to the last bit, and so on every tie.
+A shortlist may have places beyond k. They hold any objects that tie with the k-th, but need not hold the next nearest.
 A block holds a few objects by feature, padded with far ones, so that their distances are found side by side.
 """
 
@@ -72,7 +73,15 @@ def _insert(distance: float, row: int, distances: Matrix, rows: Indices, i: int,
 
 @kernel(inline=True, no_refcounts=True)
 def _offer(
-    values: NDArray[Any], at: int, owners: Indices, first: int, count: int, distances: Matrix, rows: Indices, i: int
+    values: NDArray[Any],
+    at: int,
+    owners: Indices,
+    first: int,
+    count: int,
+    distances: Matrix,
+    rows: Indices,
+    i: int,
+    k: int,
 ) -> None:
     """Offer shortlist i up to 64 `values`, from `at` on, whose rows are in `owners` from `first` on.
 
@@ -86,7 +95,7 @@ def _offer(
             key = np.float64(values[np.uintp(at + n)]).view(np.uint64) & ~_PLACE | np.uint64(n)
             step = min(step, key - floor)  # a key below the floor wraps round, and is huge
         key = floor + step
-        if np.uint64(key & ~_PLACE).view(np.float64) > distances[i, last]:
+        if np.uint64(key & ~_PLACE).view(np.float64) > distances[i, np.uintp(k - 1)]:
             break
         place = key & _PLACE
         _insert(values[np.uintp(at) + place], owners[np.uintp(first) + place], distances, rows, i, last)
@@ -122,14 +131,16 @@ def fill_blocks(Y: Matrix, owners: Indices, blocks: Matrix) -> None:
 
 
 @kernel
-def scan_blocks(X: Matrix, blocks: Matrix, owners: Indices, norm: int, distances: Matrix, rows: Indices) -> None:
+def scan_blocks(
+    X: Matrix, blocks: Matrix, owners: Indices, norm: int, k: int, distances: Matrix, rows: Indices
+) -> None:
     """Offer every object to every query."""
     width = blocks.shape[2]
     measured = np.empty(width)
     for b in range(blocks.shape[0]):
         for i in range(X.shape[0]):
             _measure_block(X, i, blocks, b, norm, measured)
-            _offer(measured, 0, owners, b * width, width, distances, rows, i)
+            _offer(measured, 0, owners, b * width, width, distances, rows, i, k)
 
 
 @kernel
@@ -170,7 +181,7 @@ def offer_bounds(bounds: NDArray[np.float32], owners: Indices, distances: Matrix
             if hopeful:
                 for n in range(at, at + count):  # only the bits of values from +0 up rise as they do
                     bounds[np.uintp(n)] = bounds[np.uintp(n)] if bounds[np.uintp(n)] > 0 else np.float32(0)
-                _offer(bounds, at, owners, start, count, distances, rows, i)
+                _offer(bounds, at, owners, start, count, distances, rows, i, distances.shape[1])
 
 
 @kernel
@@ -204,6 +215,7 @@ def walk_tree(
     blocks: Matrix,
     owners: Indices,
     norm: int,
+    k: int,
     distances: Matrix,
     rows: Indices,
 ) -> None:
@@ -218,10 +230,11 @@ def walk_tree(
         waiting[0], gaps[0], depth = 0, 0.0, 1
         while depth:
             depth -= 1
-            node = waiting[np.uintp(depth)]
-            if gaps[np.uintp(depth)] > distances[i, last]:
+            node, radius = waiting[np.uintp(depth)], distances[i, np.uintp(k - 1)]
+            if gaps[np.uintp(depth)] > radius:
                 continue
-            if not _precedes(_box_distance(X, i, boxes, node, norm), links[node, 2], distances[i, last], rows[i, last]):
+            least = _box_distance(X, i, boxes, node, norm)
+            if least > radius or not _precedes(least, links[node, 2], distances[i, last], rows[i, last]):
                 continue
             while links[node, 0] >= 0:
                 child, f = links[node, 0], np.uintp(links[node, 1])
@@ -231,7 +244,7 @@ def walk_tree(
                 gaps[np.uintp(depth)] = _with_gap(0.0, _gap(X[i, f], boxes[other, f, 0], boxes[other, f, 1]), norm)
                 depth += 1
             _measure_block(X, i, blocks, ~links[node, 0], norm, measured)
-            _offer(measured, 0, owners, ~links[node, 0] * width, width, distances, rows, i)
+            _offer(measured, 0, owners, ~links[node, 0] * width, width, distances, rows, i, k)
 
 
 @kernel(inline=True, no_refcounts=True)

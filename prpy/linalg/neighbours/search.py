@@ -116,11 +116,17 @@ class Search:
         self.collect(lambda queries, found: radii.put(queries, found.distances[:, -1]), k, X)
         return radii
 
-    def collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix | None) -> list[Result]:
-        """`use(some rows of X, their neighbours)` for one tile after another, in threads: memory stays bounded."""
+    def collect(
+        self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix | None, ties: bool = False
+    ) -> list[Result]:
+        """`use(some rows of X, their neighbours)` for one tile after another, in threads: memory stays bounded.
+
+        With `ties`, the lists for X go on beyond k. Only objects that tie with the k-th are sure to be there, which
+        costs far less than finding the next nearest.
+        """
         if X is None:
             return self.leave_one_out(use, k)
-        return self._collect(use, k, self._points(X), np.arange(len(X)))
+        return self._collect(use, k, self._points(X), np.arange(len(X)), ties)
 
     def leave_one_out(
         self, use: Callable[[Indices, Neighbours], Result], k: int, chosen: Indices | None = None
@@ -145,12 +151,15 @@ class Search:
             self._made[make] = make(self.Y)
         return self._made[make]
 
-    def _collect(self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix, names: Indices) -> list[Result]:
+    def _collect(
+        self, use: Callable[[Indices, Neighbours], Result], k: int, X: Matrix, names: Indices, ties: bool = False
+    ) -> list[Result]:
         if not 1 <= k <= len(self.Y):
             raise ValueError(f"There are not {k:,} neighbours among {len(self.Y):,} objects. Ask for fewer.")
         if len(X) == 0:
             return []
         route, make, size = self._route(k)
+        places = min(len(self.Y), k + ties * (_SPARE if make is LowerBounds else 1))
         if make is kd_tree and len(X) > size:
             made, order = in_threads(call, [partial(self.prepared, make), partial(spatial_order, X)])
         else:
@@ -158,14 +167,15 @@ class Search:
 
         def search(tile: slice) -> Result:
             queries = names[tile] if order is None else names[order[tile]]
-            found = route(X[tile] if order is None else frozen(X.take(order[tile], axis=0)), made, k)
+            found = _empty_lists(len(queries), places)
+            route(X[tile] if order is None else frozen(X.take(order[tile], axis=0)), made, k, found)
             if self.metric == "cosine":
                 found.distances[:] /= 2
             return use(queries, found)
 
         return in_threads(search, tiles(len(X), 1, size, 1))
 
-    def _route(self, k: int) -> tuple[Callable[[Matrix, Any, int], Neighbours], Callable[[Matrix], Any], int]:
+    def _route(self, k: int) -> tuple[Callable[[Matrix, Any, int, Neighbours], None], Callable[[Matrix], Any], int]:
         """The method for these sizes, what it needs to be made of Y, and how many queries it takes at a time."""
         m, features = self.Y.shape
         if k * k > 4 * m + 64:  # keeping a shortlist in order costs about k * k
@@ -176,59 +186,58 @@ class Search:
             return self._screen, LowerBounds, _SCREEN_QUERIES
         return self._scan, _blocks, max(64, _SCAN_CELLS // (m * features))
 
-    def _walk(self, X: Matrix, tree: KdTree, k: int) -> Neighbours:
-        found = _empty_lists(len(X), k)
-        loops.walk_tree(X, *tree, self.norm, *found)
-        return found
+    def _walk(self, X: Matrix, tree: KdTree, k: int, found: Neighbours) -> None:
+        loops.walk_tree(X, *tree, self.norm, k, *found)
 
-    def _scan(self, X: Matrix, made: tuple[Matrix, Indices], k: int) -> Neighbours:
-        (blocks, owners), found = made, _empty_lists(len(X), k)
+    def _scan(self, X: Matrix, made: tuple[Matrix, Indices], k: int, found: Neighbours) -> None:
+        blocks, owners = made
         for run in tiles(len(blocks), X.size * _BLOCK, _STEP, 1):
             checkpoint()
-            loops.scan_blocks(X, blocks[run], owners[run.start * _BLOCK :], self.norm, *found)
-        return found
+            loops.scan_blocks(X, blocks[run], owners[run.start * _BLOCK :], self.norm, k, *found)
 
-    def _sort(self, X: Matrix, made: tuple[Matrix, Indices], k: int) -> Neighbours:
+    def _sort(self, X: Matrix, made: tuple[Matrix, Indices], k: int, found: Neighbours) -> None:
         """numpy sorts whole numbers several times faster than it finds a stable order of floats."""
-        m, found = len(self.Y), _empty_lists(len(X), k)
+        m, k = len(self.Y), found.rows.shape[1]
         D, keys, mask = np.empty((len(X), m)), np.empty((len(X), m), np.intp), (1 << m.bit_length()) - 1
         loops.make_keys(X, *made, self.norm, mask, D, keys)
         if k < m:
             keys.partition(k - 1)
         keys[:, :k].sort()
         loops.read_keys(keys, mask, D, *found)
-        return found
 
-    def _screen(self, X: Matrix, bounds: LowerBounds, k: int) -> Neighbours:
+    def _screen(self, X: Matrix, bounds: LowerBounds, k: int, found: Neighbours) -> None:
         """Measure only the objects with the lowest bounds. That settles a query if the next bound is high enough."""
         lowest = _empty_lists(len(X), k + _SPARE + k // 16)
-        found = self._measure_lowest(X, bounds, k, lowest)
-        limits = bounds.limits(found.distances[:, -1])
+        self._measure_lowest(X, bounds, lowest, found)
+        limits = bounds.limits(found.distances[:, k - 1])
         unsure = np.flatnonzero(lowest.distances[:, -1] <= limits)
         if len(unsure):
-            found.distances[unsure], found.rows[unsure] = self._untie(frozen(X[unsure]), bounds, k, limits[unsure])
-        return found
+            again = _empty_lists(len(unsure), found.rows.shape[1])
+            self._untie(frozen(X[unsure]), bounds, k, limits[unsure], again)
+            found.distances[unsure], found.rows[unsure] = again
 
-    def _untie(self, X: Matrix, bounds: LowerBounds, k: int, limits: Vector) -> Neighbours:
+    def _untie(self, X: Matrix, bounds: LowerBounds, k: int, limits: Vector, found: Neighbours) -> None:
         """Measure all whose bounds are within the limits; or, where float32 cannot tell them apart, everyone."""
         lowest = _empty_lists(len(X), k + _MOST_TIED)
         lowest.distances[:] = limits[:, None]
-        found = self._measure_lowest(X, bounds, k, lowest)
+        self._measure_lowest(X, bounds, lowest, found)
         full = np.flatnonzero(lowest.rows[:, -1] != loops.NOBODY)
         if len(full):
-            found.distances[full], found.rows[full] = self._scan(frozen(X[full]), self.prepared(_blocks), k)
-        return found
+            again = _empty_lists(len(full), found.rows.shape[1])
+            self._scan(frozen(X[full]), self.prepared(_blocks), k, again)
+            found.distances[full], found.rows[full] = again
 
-    def _measure_lowest(self, X: Matrix, bounds: LowerBounds, k: int, lowest: Neighbours) -> Neighbours:
+    def _measure_lowest(self, X: Matrix, bounds: LowerBounds, lowest: Neighbours, found: Neighbours) -> None:
         for owners, values in bounds.by_tiles(X):
             loops.offer_bounds(values, owners, *lowest)
-        found = _empty_lists(len(X), k)
         loops.settle(X, self.Y, lowest.rows, *found)
-        return found
 
 
 def _empty_lists(count: int, k: int) -> Neighbours:
-    return Neighbours(np.full((count, k), np.inf), np.full((count, k), loops.NOBODY))
+    lists = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp))
+    lists.distances.fill(np.inf)
+    lists.rows.fill(loops.NOBODY)
+    return lists
 
 
 def _blocks(Y: Matrix) -> tuple[Matrix, Indices]:
