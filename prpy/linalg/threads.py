@@ -172,7 +172,9 @@ def after_checkpoint(fn: Callable[..., Result], *arguments: Any) -> Result:
 def tiles(rows: int, width: int, cells: int = TILE_CELLS, least: int = 64) -> list[slice]:
     """Cut `rows` rows of `width` cells into runs of about `cells` cells, and of at least `least` rows."""
     step = max(least, cells // max(width, 1))
-    return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
+    if rows <= step:
+        return [slice(0, rows)]
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
 class Blocks(Generic[Item]):

@@ -41,7 +41,7 @@ class NeighbourMean(NeighbourRule):
     def apply(self, X: Matrix | None) -> Matrix:
         """The predictions for the rows of X; without X, for each training object by the others."""
         points, own, answers = self.crowd.queries(X)
-        out = np.zeros((len(points), 2))
+        out = np.empty((len(points), 2))
         given = own, self.crowd.counts, self.sums, self.k, out
         self.crowd.collect(lambda queries, found: _add_targets(queries, *found, *given), self.k, points, X is None)
         totals, own_shares = out[answers].T
@@ -56,14 +56,15 @@ def _add_targets(
 ) -> None:
     """For each query, sum the targets of the objects that differ from its `own`, and note the share of its equals."""
     for i in range(len(queries)):
-        query = queries[i]
+        query, total, own_share = np.uintp(queries[i]), 0.0, 0.0
         start, end, left, tied = border(distances[i], rows[i], counts, own[query], k)
         for n in range(end):
             share = 1.0 if n < start else left / tied
             if rows[i, n] == own[query]:
-                out[query, 1] = share
+                own_share = share
             else:
-                out[query, 0] += share * sums[rows[i, n]]
+                total += share * sums[np.uintp(rows[i, n])]
+        out[query, 0], out[query, 1] = total, own_share
 
 
 def _knnr_without_each(A: Dataset, k: int, metric: Metric) -> Dataset | None:

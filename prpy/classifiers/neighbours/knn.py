@@ -1,6 +1,7 @@
 """The k-nearest-neighbour classifier, and its error."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,15 +51,12 @@ class NeighbourVotes(NeighbourRule):
         return frozen(np.ones(self.classes) if self.weights is None else self.weights)
 
     def votes(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
-        """Each class's part of the k votes, for some rows of X; without X, for training objects by the others."""
-        return count_votes(self.crowd, self.k, self.vote_weights, X, among)
+        """Each class's share of the k votes, for some rows of X; without X, for training objects by the others."""
+        return count_votes(self.crowd, self.k, self.vote_weights, X, among, free=0)
 
     def apply(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
-        """The confidences that follow from the `votes`."""
-        out = self.votes(X, among)
-        out += 1
-        out /= self.k + self.classes
-        return out
+        """As `votes`, with one more for each class, as in Laplace's rule."""
+        return count_votes(self.crowd, self.k, self.vote_weights, X, among, free=1)
 
 
 @dataclass(frozen=True)
@@ -161,25 +159,38 @@ def _weights_without_one(A: Dataset) -> list[Vector | None]:
     return [A[np.arange(len(A)) != i].class_weights for i in np.unique(A.nlab, return_index=True)[1]]
 
 
-def _ks_without_each(A: Dataset, metric: Metric) -> Indices | None:
-    if len(A) - 1 > MOST_PROBES or Crowd(A.data, A.nlab).is_resampled(lost=1):
+def _default_k_without_each(A: Dataset, metric: Metric) -> tuple[Indices, Matrix] | None:
+    """Each object's k and confidences by the others, if one search can give them."""
+    c, nlab = len(A.lablist), A.nlab
+    if len(A) - 1 > MOST_PROBES or Crowd(A.data, nlab).is_resampled(lost=1):
         return None
-    return best_k_without_each(Search(A.data, metric), A.nlab, len(A.lablist))
+    if (found := best_k_without_each(Search(A.data, metric), nlab, c)) and (single := found[0] == 1).any():
+        found[1][single] = NearestMembers(A.data, 1, metric, nlab, c).apply(None)[single]
+    return found
+
+
+def _given_k_without_each(A: Dataset, k: int, metric: Metric, weights: list[Vector | None]) -> Matrix:
+    rule = partial(NearestMembers if k == 1 else NeighbourVotes, A.data, k, metric, A.nlab, len(weights))
+    if all(w is None for w in weights):
+        return rule().apply(None)
+    scores = np.empty((len(A), len(weights)))
+    for rows, w in zip(class_members(A.nlab, len(weights)), weights, strict=True):
+        scores[rows] = rule(w).apply(None, rows)
+    return scores
 
 
 def _leave_one_out(A: Dataset, k: int | None, metric: Metric) -> Dataset | None:
     if not keeps_two_classes(A) or (k or 1) >= len(A):
         return None
     c, weights = len(A.lablist), _weights_without_one(A)
-    weighted = any(w is not None for w in weights)
-    if weighted and ((k or 1) == 1 or not A.prior.all() or A.classsizes.min() == 1):
+    if any(w is not None for w in weights) and ((k or 1) == 1 or not A.prior.all() or A.classsizes.min() == 1):
         return None
-    if (ks := np.full(len(A), k) if k else _ks_without_each(A, metric)) is None:
+    if k:
+        ks, scores = np.full(len(A), k), _given_k_without_each(A, k, metric, weights)
+    elif found := _default_k_without_each(A, metric):
+        ks, scores = found
+    else:
         return None
-    scores, rules = np.empty((len(A), c)), A.nlab if weighted else ks  # objects with the same rule go together
-    for rows in (np.flatnonzero(rules == rule) for rule in np.unique(rules)):
-        kind = NearestMembers if ks[rows[0]] == 1 else NeighbourVotes
-        scores[rows] = kind(A.data, int(ks[rows[0]]), metric, A.nlab, c, weights[A.nlab[rows[0]]]).apply(None, rows)
     fewer_classes = (A.classsizes[A.nlab] == 1) & (ks > 1)
     scores[fewer_classes] *= ((ks + c) / (ks + c - 1))[fewer_classes, None]
     return held_out_outputs(A, scores)

@@ -157,6 +157,6 @@ def border(distances: Vector, rows: Indices, counts: Indices, own: int, k: int) 
     while tied < k and end < len(rows):
         start, k, tied = end, k - tied, 0
         while end < len(rows) and distances[end] == distances[start]:
-            tied += counts[rows[end]] - (rows[end] == own)
+            tied += counts[np.uintp(rows[end])] - (rows[end] == own)
             end += 1
     return start, end, k, tied

@@ -21,13 +21,13 @@ def largest_k(objects: int) -> int:
     return min(objects - 1, max(_MOST_PAIRS // objects, math.isqrt(objects)))
 
 
-def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: Rows) -> Matrix:
-    """Each class's part of the k votes, for some rows of X; without X, for training objects by the others."""
+def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: Rows, free: int) -> Matrix:
+    """Each class's share of the k votes and `free` more of its own, for some rows of X; without X, by the others."""
     count = len(crowd.Y if X is None else X)
     require_memory(count * len(weights), f"A result of {count:,} by {len(weights):,}")
     points, own, answers = crowd.queries(X, among)
-    out, voters = np.zeros((len(points), len(weights))), (crowd.counts, crowd.nlab, weights)
-    crowd.collect(lambda queries, found: _add_votes(queries, *found, own, *voters, k, out), k, points, X is None)
+    out, voters = np.empty((len(points), len(weights))), (own, crowd.counts, crowd.nlab, weights, k, free)
+    crowd.collect(lambda queries, found: _add_votes(queries, *found, *voters, out), k, points, X is None)
     return out[answers]
 
 
@@ -47,8 +47,11 @@ def best_k(crowd: Crowd, weights: Vector) -> int:
     return int(errors.round(6).argmin()) + 1  # sums of the same weights may differ by rounding
 
 
-def best_k_without_each(search: Search, nlab: Indices, classes: int) -> Indices | None:
-    """For each object the `best_k` of all the others, who weigh alike. None if a tie runs past the largest k."""
+def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[Indices, Matrix] | None:
+    """For each object the `best_k` of all the others, who weigh alike, and the confidences from that many votes.
+
+    None if a tie runs past the largest k.
+    """
     m, most = len(nlab), largest_k(len(nlab) - 1)
     width = min(most + 2, m - 1)
     rows, tied = np.empty((m, width), np.int32), np.zeros((m, most + 2), bool)
@@ -64,7 +67,14 @@ def best_k_without_each(search: Search, nlab: Indices, classes: int) -> Indices 
         checkpoint()
         _count_changes(run.start, run.stop, rows, tied, nlab, classes, errors, changes)
     changes += errors[:, None]
-    return changes.argmin(axis=0) + 1
+    ks, out = changes.argmin(axis=0) + 1, np.empty((m, classes))
+    voters = np.full(m, -1), np.ones(m, np.intp), frozen(nlab), frozen(np.ones(classes))
+    for k in np.unique(ks).tolist():
+        queries = np.flatnonzero(ks == k)
+        end = k + tied[queries, k:].any(axis=0).argmin()
+        ranks = (~tied[queries, :end]).cumsum(axis=1, dtype=float)  # they tie as the distances do
+        _add_votes(queries, ranks, rows[queries, :end].astype(np.intp), *voters, k, 1, out)
+    return ks, out
 
 
 @kernel(no_refcounts=True)
@@ -77,19 +87,21 @@ def _add_votes(
     nlab: Indices,
     weights: Vector,
     k: int,
+    free: int,
     out: Matrix,
 ) -> None:
     """Shares are counted in whole parts, so that equal votes come out equal."""
     for i in range(len(queries)):
-        votes, absent, total = out[queries[i]], own[queries[i]], 0.0
+        votes, absent, total = out[np.uintp(queries[i])], own[np.uintp(queries[i])], 0.0
+        votes[:] = 0
         start, end, left, tied = border(distances[i], rows[i], counts, absent, k)
         for n in range(end):
-            row = rows[i, n]
-            votes[nlab[row]] += (counts[row] - (row == absent)) * (tied if n < start else left)
+            row = np.uintp(rows[i, n])
+            votes[np.uintp(nlab[row])] += (counts[row] - (rows[i, n] == absent)) * (tied if n < start else left)
         for j in range(len(votes)):
             total += votes[j] * weights[j]
         for j in range(len(votes)):
-            votes[j] = votes[j] * weights[j] * k / total
+            votes[j] = (votes[j] * weights[j] * k + free * total) / ((k + free * len(votes)) * total)
 
 
 @kernel

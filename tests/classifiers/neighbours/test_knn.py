@@ -277,5 +277,5 @@ def test_the_reject_option_and_curve_treat_tied_objects_alike():
 @pytest.mark.parametrize("sizes", [[45, 35], [30, 20, 40]], ids=str)
 def test_k_without_each_object_is_chosen_as_by_retraining_despite_ties(sizes, features):
     A = grid_data(sizes, features, features)
-    ks = votes.best_k_without_each(Search(A.data), A.nlab, len(sizes))
+    ks, _ = votes.best_k_without_each(Search(A.data), A.nlab, len(sizes))
     assert ks.tolist() == [errors_by_k(A[np.arange(len(A)) != i]).argmin() + 1 for i in range(len(A))]
