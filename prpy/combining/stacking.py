@@ -19,7 +19,7 @@ class CrossFitting(Routine[Trained]):
 
     def _output_for_next(self, W: Trained, A: Dataset) -> Dataset:
         U, folds, seed = self.options.values()
-        return out_of_fold(A, as_mapping(U), folds, seed, "crossfit")._with(trail=A.trail.after(W.name))
+        return out_of_fold(A, as_mapping(U), folds, seed, "crossfit")._settled()._with(trail=A.trail.after(W.name))
 
 
 @CrossFitting.declaring(raw=raw_like("U"))

@@ -136,6 +136,8 @@ def _one_each(values: Any, count: int, noun: str) -> Any:
 
 def _split_off(X: Any, column: Any, noun: str) -> tuple[Any, Any]:
     """The features and the labels or targets, which a DataFrame may hold together."""
+    if type(X) is np.ndarray:
+        return X, column
     if is_pandas(X := as_pandas(X)) and isinstance(column, str | int):
         if column not in X.columns:
             raise ValueError(f"There is no column {column!r} for the {noun}. There are {listing(X.columns, 20)}.")

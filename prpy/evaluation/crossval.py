@@ -128,7 +128,7 @@ def heldout(A: Any, U: Any, folds: Several | None = None, seed: Seed = None) -> 
     A = arguments.experimental_data(given, [U], "heldout")
     arguments.check_folds(folds or len(A), A, "heldout")
     arguments.warn_of_leaks(A, [U], "heldout")
-    D = out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])
+    D = out_of_fold(A, U, folds or len(A), child_seeds(seed, 1)[0])._settled()
     if not (given.objects.has_empty_classes and A.objects.labelled):
         return D
     D = D.with_objects(given.objects if len(given) == len(A) else given.without_unlabelled().objects)

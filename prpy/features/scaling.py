@@ -71,8 +71,8 @@ def _extremes(A: Dataset, features: Any) -> tuple[Vector, Vector]:
 
 def _scaling(A: Dataset, shift: Vector, scale: Vector) -> Affine:
     """A feature of scale 0 keeps its unit, unless rounding moves it: centred, that would pass for its signal."""
-    factors = 1 / np.where(scale > 0, scale, 1)
-    if not (scale.all() or A._summarised):
-        constant = np.flatnonzero(scale == 0)
+    constant = np.flatnonzero(scale == 0)
+    factors = 1 / (np.where(scale > 0, scale, 1) if len(constant) else scale)
+    if len(constant) and not A._summarised:
         factors[constant] = np.equal(*_extremes(A, constant))
     return Affine(shift, factors, np.zeros(len(shift)))

@@ -61,6 +61,18 @@ def test_the_search_is_exact_on_hard_data(route, kind):
         assert_first_of_a_stable_sort(nearest(Y, k, X, metric), all_distances(X, Y, metric))
 
 
+@pytest.mark.parametrize("kind", HARD_DATA)
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_places_beyond_k_show_exactly_the_ties_with_the_kth(route, kind):
+    m, features, k = ROUTES[route]
+    X, Y = np.split(HARD_DATA[kind](np.random.default_rng(0), (m + 60, features)), [60])
+    for queries, found in Search(Y).collect(lambda *tile: tile, k, X, ties=True):
+        assert found.rows.shape[1] > k
+        expected = np.sort(all_distances(X[queries], Y, "euclidean"))[:, : found.rows.shape[1]]
+        np.testing.assert_array_equal(found.distances[:, :k], expected[:, :k])
+        np.testing.assert_array_equal(found.distances == expected[:, k - 1 : k], expected == expected[:, k - 1 : k])
+
+
 @pytest.mark.parametrize("kind", ["normal", "duplicates", "pixels"])
 @pytest.mark.parametrize("route", ROUTES)
 def test_leave_one_out_drops_the_row_itself_but_not_its_copies(route, kind):

@@ -119,7 +119,7 @@ def out_of_fold(A: Dataset, U: Mapping[Any], folds: int, seed: Seed = None, who:
     partition = Partition(A, folds, as_seed(seed))
     with Trials(who, "fold", A, partition.count) as trials:
         [[D]] = pooled_outputs(trials, Task([U]), [partition])
-    return D._settled()
+    return D
 
 
 def _pooled(partition: Partition, U: Mapping[Any], parts: Sequence[Any]) -> Any:
