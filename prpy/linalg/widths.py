@@ -19,6 +19,8 @@ _OUTLYING = 100  # times as far from the middle as nine in ten objects
 def likeliest_width(X: Matrix) -> float:
     """The width that maximises the leave-one-out likelihood of X, whose rows must not be all alike."""
     kernels, probes, features = NormalKernels(X, skips_copies=True), _probes(len(X)), X.shape[1]
+    if len(probes) < len(X):  # the sample goes by the values, not by the order of the rows
+        probes = np.sort(np.lexsort(X.T)[probes])
 
     def likelihoods(widths: Vector) -> Vector:
         logs = kernels.collect(lambda _, sums: sums.logs().mean(axis=2).sum(axis=1), widths, probes)

@@ -1,7 +1,6 @@
 """The k-nearest-neighbour classifier, and its error."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,17 @@ from prpy.algebra.support.frozen import lazy
 from prpy.algebra.support.options import Count
 from prpy.algebra.training import training_set
 from prpy.classifiers.neighbours.ties import Crowd, Rows
-from prpy.classifiers.neighbours.votes import MOST_PROBES, best_k, best_k_without_each, count_votes, share_nearness
+from prpy.classifiers.neighbours.votes import (
+    MOST_PROBES,
+    Weighings,
+    best_k,
+    best_k_without_each,
+    count_votes,
+    share_nearness,
+    vote_weights,
+)
 from prpy.evaluation.measures.errors import testc
-from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows, frozen
+from prpy.linalg.arrays import Indices, Mask, Matrix, Vector, by_rows
 from prpy.linalg.neighbours.search import Metric, Neighbours, Search, least_distances
 from prpy.linalg.scatter import class_members
 from prpy.messages import counted
@@ -46,17 +53,16 @@ class NeighbourVotes(NeighbourRule):
         return Crowd(self.data, self.nlab, self.metric, voting=True)
 
     @lazy
-    def vote_weights(self) -> Vector:
-        """The `weights`, also where they are equal."""
-        return frozen(np.ones(self.classes) if self.weights is None else self.weights)
+    def _vote_weights(self) -> Vector:
+        return vote_weights(self.weights, self.classes)
 
     def votes(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
         """Each class's share of the k votes, for some rows of X; without X, for training objects by the others."""
-        return count_votes(self.crowd, self.k, self.vote_weights, X, among, free=0)
+        return count_votes(self.crowd, self.k, self._vote_weights, X, among, free=0)
 
     def apply(self, X: Matrix | None, among: Rows = slice(None)) -> Matrix:
         """As `votes`, with one more for each class, as in Laplace's rule."""
-        return count_votes(self.crowd, self.k, self.vote_weights, X, among, free=1)
+        return count_votes(self.crowd, self.k, self._vote_weights, X, among, free=1)
 
 
 @dataclass(frozen=True)
@@ -152,42 +158,49 @@ def error_fraction(D: Dataset) -> Any:
     return testc(D.with_objects(D.objects.with_prior(None)))
 
 
-def _weights_without_one(A: Dataset) -> list[Vector | None]:
-    """For each class, the `class_weights` once one of its members is left out."""
-    if A.objects.prior is None:
-        return [None] * len(A.lablist)
-    return [A[np.arange(len(A)) != i].class_weights for i in np.unique(A.nlab, return_index=True)[1]]
+def _weighings(A: Dataset) -> Weighings:
+    """Each class's members with the `class_weights` once one is left out; or everyone, if those never weigh."""
+    everyone = np.arange(len(A))
+    if A.objects.prior is not None:
+        parts = [(rows, A[everyone != rows[0]].class_weights) for rows in class_members(A.nlab, len(A.lablist))]
+        if any(weights is not None for _, weights in parts):
+            return parts
+    return [(everyone, None)]
 
 
-def _default_k_without_each(A: Dataset, metric: Metric) -> tuple[Indices, Matrix] | None:
-    """Each object's k and confidences by the others, if one search can give them."""
-    c, nlab = len(A.lablist), A.nlab
-    if len(A) - 1 > MOST_PROBES or Crowd(A.data, nlab).is_resampled(lost=1):
-        return None
-    if (found := best_k_without_each(Search(A.data, metric), nlab, c)) and (single := found[0] == 1).any():
-        found[1][single] = NearestMembers(A.data, 1, metric, nlab, c).apply(None)[single]
-    return found
+def _weighs_alike_without_any(A: Dataset) -> bool:
+    """Whether all classes can occur, and none of them, nor any feature's spread, goes with one object."""
+    ordered = np.sort(A.data, axis=0)
+    steady = (ordered[0] == ordered[-1]) | (ordered[0] < ordered[-2]) & (ordered[1] < ordered[-1])
+    return bool(A.prior.all() and A.classsizes.min() > 1 and steady.all())
 
 
-def _given_k_without_each(A: Dataset, k: int, metric: Metric, weights: list[Vector | None]) -> Matrix:
-    rule = partial(NearestMembers if k == 1 else NeighbourVotes, A.data, k, metric, A.nlab, len(weights))
-    if all(w is None for w in weights):
-        return rule().apply(None)
-    scores = np.empty((len(A), len(weights)))
-    for rows, w in zip(class_members(A.nlab, len(weights)), weights, strict=True):
-        scores[rows] = rule(w).apply(None, rows)
+def _given_k_without_each(A: Dataset, k: int, metric: Metric, parts: Weighings) -> Matrix:
+    scores, rule = np.empty((len(A), len(A.lablist))), NearestMembers if k == 1 else NeighbourVotes
+    for rows, weights in parts:
+        scores[rows] = rule(A.data, k, metric, A.nlab, len(A.lablist), weights).apply(None, rows)
     return scores
+
+
+def _default_k_without_each(A: Dataset, metric: Metric, parts: Weighings) -> tuple[Indices, Matrix] | None:
+    """Each object's k and confidences by the others, if one search can give them."""
+    if len(A) - 1 > MOST_PROBES or Crowd(A.data, A.nlab).is_resampled(lost=1):
+        return None
+    found = best_k_without_each(Search(A.data, metric), A.nlab, len(A.lablist), parts)
+    if found and (single := found[0] == 1).any():
+        found[1][single] = _given_k_without_each(A, 1, metric, parts)[single]
+    return found
 
 
 def _leave_one_out(A: Dataset, k: int | None, metric: Metric) -> Dataset | None:
     if not keeps_two_classes(A) or (k or 1) >= len(A):
         return None
-    c, weights = len(A.lablist), _weights_without_one(A)
-    if any(w is not None for w in weights) and ((k or 1) == 1 or not A.prior.all() or A.classsizes.min() == 1):
+    c, parts = len(A.lablist), _weighings(A)
+    if len(parts) > 1 and not _weighs_alike_without_any(A):
         return None
     if k:
-        ks, scores = np.full(len(A), k), _given_k_without_each(A, k, metric, weights)
-    elif found := _default_k_without_each(A, metric):
+        ks, scores = np.full(len(A), k), _given_k_without_each(A, k, metric, parts)
+    elif found := _default_k_without_each(A, metric, parts):
         ks, scores = found
     else:
         return None
@@ -228,7 +241,7 @@ def knnc(A: Dataset, k: Count | None = None, metric: Metric = "euclidean") -> Ne
     c, weights, X, nlab = len(A.lablist), A.class_weights, A.data, A.nlab
     if weights is not None and not weights.all():  # a class that cannot occur would only take others' places
         X, nlab = X[weights[nlab] > 0], nlab[weights[nlab] > 0]
-    k = min(k or best_k(Crowd(X, nlab, metric), np.ones(c) if weights is None else weights), len(X))
+    k = min(k or best_k(Crowd(X, nlab, metric), vote_weights(weights, c)), len(X))
     return (NearestMembers if k == 1 and len(X) == len(A) else NeighbourVotes)(X, k, metric, nlab, c, weights)
 
 

@@ -1,6 +1,7 @@
 """Votes among neighbours: for one k, and the leave-one-out errors of every k at once."""
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,10 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.neighbours.search import Neighbours, Search, probe_rows
 from prpy.linalg.threads import checkpoint, tiles
 
+Weighings: TypeAlias = list[tuple[Indices, Vector | None]]  # objects, and the class weights once one of them is gone
+
+_DECIMALS = 6  # of weighted errors: beyond them, sums of the same weights may differ by rounding
+_TILT = 1e-13  # well above the rounding of a product, and below any real difference of votes
 MOST_PROBES = 20_000  # objects whose leave-one-out errors are counted; more would hardly change k
 _MOST_PAIRS = 25_000_000  # objects times neighbours: a larger k is rarely best, and costs time in proportion
 _BURST = 1 << 28  # steps in one call of a kernel, which Ctrl-C must wait for
@@ -19,6 +24,11 @@ _BURST = 1 << 28  # steps in one call of a kernel, which Ctrl-C must wait for
 def largest_k(objects: int) -> int:
     """How far the choice of k looks: at every k up to 5,000 objects, and never at fewer than the root of them."""
     return min(objects - 1, max(_MOST_PAIRS // objects, math.isqrt(objects)))
+
+
+def vote_weights(weights: Vector | None, classes: int) -> Vector:
+    """The classes' weights, tilted so that votes which tie but for rounding go to the first class, as equal ones do."""
+    return frozen(np.ones(classes) if weights is None else weights * (1 - _TILT * np.arange(classes)))
 
 
 def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: Rows, free: int) -> Matrix:
@@ -33,7 +43,7 @@ def count_votes(crowd: Crowd, k: int, weights: Vector, X: Matrix | None, among: 
 
 def best_k(crowd: Crowd, weights: Vector) -> int:
     """The smallest k with the least weight of leave-one-out errors, counted on at most `MOST_PROBES` objects."""
-    m, voters = len(crowd.Y), (crowd.counts, crowd.nlab, frozen(weights))
+    m, voters = len(crowd.Y), (crowd.counts, crowd.nlab, weights)
     absent = crowd.counts if crowd.is_resampled() else np.ones_like(crowd.counts)
     most = max(1, min(largest_k(m), m - absent.max()))
     probes = probe_rows(len(absent), MOST_PROBES)
@@ -44,11 +54,11 @@ def best_k(crowd: Crowd, weights: Vector) -> int:
         return errors
 
     errors = np.sum(crowd.collect(count, most, crowd.search.given[probes], absent.max()), axis=0)
-    return int(errors.round(6).argmin()) + 1  # sums of the same weights may differ by rounding
+    return int(errors.round(_DECIMALS).argmin()) + 1
 
 
-def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[Indices, Matrix] | None:
-    """For each object the `best_k` of all the others, who weigh alike, and the confidences from that many votes.
+def best_k_without_each(search: Search, nlab: Indices, classes: int, parts: Weighings) -> tuple[Indices, Matrix] | None:
+    """For each object the `best_k` of all the others, and the confidences from that many votes.
 
     None if a tie runs past the largest k.
     """
@@ -62,19 +72,28 @@ def best_k_without_each(search: Search, nlab: Indices, classes: int) -> tuple[In
     search.leave_one_out(store, width)
     if tied[:, -1].any():
         return None
-    errors, changes = np.zeros(most, np.int32), np.zeros((most, m), np.int32)
-    for run in tiles(m, most * (most + classes), _BURST, 1):
-        checkpoint()
-        _count_changes(run.start, run.stop, rows, tied, nlab, classes, errors, changes)
-    changes += errors[:, None]
-    ks, out = changes.argmin(axis=0) + 1, np.empty((m, classes))
-    voters = np.full(m, -1), np.ones(m, np.intp), frozen(nlab), frozen(np.ones(classes))
-    for k in np.unique(ks).tolist():
-        queries = np.flatnonzero(ks == k)
-        end = k + tied[queries, k:].any(axis=0).argmin()
-        ranks = (~tied[queries, :end]).cumsum(axis=1, dtype=float)  # they tie as the distances do
-        _add_votes(queries, ranks, rows[queries, :end].astype(np.intp), *voters, k, 1, out)
+    ks, out = np.empty(m, np.intp), np.empty((m, classes))
+    for members, given in parts:
+        weights = vote_weights(given, classes)
+        compact = weights.astype(np.int32) if given is None else weights  # whole numbers halve the memory
+        ks[members] = _least_errors(rows, tied, nlab, compact)[members]
+        voters = np.full(m, -1), np.ones(m, np.intp), frozen(nlab), weights
+        for k in np.unique(ks[members]).tolist():
+            queries = members[ks[members] == k]
+            end = k + tied[queries, k:].any(axis=0).argmin()
+            ranks = (~tied[queries, :end]).cumsum(axis=1, dtype=float)  # they tie as the distances do
+            _add_votes(queries, ranks, rows[queries, :end].astype(np.intp), *voters, k, 1, out)
     return ks, out
+
+
+def _least_errors(rows: NDArray[np.int32], tied: Mask, nlab: Indices, weights: NDArray[Any]) -> Indices:
+    m, most = len(nlab), tied.shape[1] - 2
+    errors, changes = np.zeros(most, weights.dtype), np.zeros((most, m), weights.dtype)
+    for run in tiles(m, most * (most + len(weights)), _BURST, 1):
+        checkpoint()
+        _count_changes(run.start, run.stop, rows, tied, nlab, weights, errors, changes)
+    changes += errors[:, None]
+    return changes.round(_DECIMALS, changes).argmin(axis=0) + 1
 
 
 @kernel(no_refcounts=True)
@@ -179,11 +198,13 @@ def _close(votes: Indices, group: Indices) -> None:
 
 
 @kernel(inline=True, no_refcounts=True)
-def _lead(votes: Indices, group: Indices, share: float, own: int) -> float:
-    rival = 0.0
+def _lead(votes: Indices, group: Indices, share: float, own: int, weights: Vector) -> float:
+    """How far the class `own` is ahead of all others, in votes of the heaviest class."""
+    rival, heaviest = 0.0, 0.0
     for j in range(len(votes)):
-        rival = max(rival, (votes[j] + group[j] * share) * (j != own))
-    return votes[own] + group[own] * share - rival
+        rival = max(rival, (votes[j] + group[j] * share) * weights[j] * (j != own))
+        heaviest = max(heaviest, weights[j])
+    return ((votes[own] + group[own] * share) * weights[own] - rival) / heaviest
 
 
 @kernel
@@ -193,20 +214,20 @@ def _count_changes(
     rows: NDArray[np.int32],
     tied: Mask,
     nlab: Indices,
-    classes: int,
-    errors: NDArray[np.int32],
-    changes: NDArray[np.int32],
+    weights: NDArray[Any],
+    errors: NDArray[Any],
+    changes: NDArray[Any],
 ) -> None:
-    """Count the leave-one-out `errors` of each k, and in `changes[k - 1, l]` how they change if object l is gone.
+    """Weigh the leave-one-out `errors` of each k, and in `changes[k - 1, l]` how they change if object l is gone.
 
     Take the tie, from `start` to `end`, that holds the (k + 1)-th neighbour. Without a nearer object it has one more
     vote to share, and without a member one fewer to share them. Either way only a loss to the winner can unseat it.
     """
-    votes, group, ones = np.zeros(classes, np.intp), np.zeros(classes, np.intp), np.ones(classes)
+    votes, group = np.zeros(len(weights), np.intp), np.zeros(len(weights), np.intp)
     voters = np.empty(rows.shape[1], np.intp)
     for i in range(first, stop):
         own, start, end, settled, wrong = nlab[i], 0, 0, 0, 0
-        votes[:] = group[:] = 0
+        votes[:], group[:], cost = 0, 0, weights[own]
         for k in range(len(errors) + 1):
             if k == end:
                 _close(votes, group)
@@ -218,20 +239,24 @@ def _count_changes(
             if k == 0:
                 continue
             if k > settled:  # a lead shrinks by at most 1 with each k, and by 2 when an object is gone
-                wrong = int(_winner(votes, group, k - start, end - start, ones) != own)
-                settled = k + int(abs(_lead(votes, group, (k - start) / (end - start), own))) - 3
+                wrong = int(_winner(votes, group, k - start, end - start, weights) != own)
+                settled = k + int(abs(_lead(votes, group, (k - start) / (end - start), own, weights))) - 3
             if wrong:
-                errors[k - 1] += 1
-                changes[k - 1, i] -= 1
+                errors[k - 1] += cost
+                changes[k - 1, i] -= cost
             if k <= settled:
                 continue
             for member in range(1 + (k > start)):
                 loser, low, high = (group, start, end) if member else (votes, 0, start)
                 left, sharing = k + 1 - start - member, end - start - member
-                pivot = _winner(votes, group, left, sharing, ones)
+                pivot = _winner(votes, group, left, sharing, weights)
                 loser[pivot] -= 1
-                if_pivot, if_other = (_winner(votes, group, left, sharing, ones) != own) - wrong, (pivot != own) - wrong
+                if_pivot, if_other = (
+                    (_winner(votes, group, left, sharing, weights) != own) - wrong,
+                    (pivot != own) - wrong,
+                )
                 loser[pivot] += 1
                 if if_pivot or if_other:
+                    base, extra = cost * if_other, cost * (if_pivot - if_other)
                     for n in range(np.uintp(low), np.uintp(high)):
-                        changes[k - 1, np.uintp(rows[i, n])] += if_other + (if_pivot - if_other) * (voters[n] == pivot)
+                        changes[k - 1, np.uintp(rows[i, n])] += base + extra * (voters[n] == pivot)

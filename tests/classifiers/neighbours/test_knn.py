@@ -251,6 +251,23 @@ def test_priors_weigh_the_votes_and_the_errors_that_choose_k(A):
     np.testing.assert_allclose(+knnc._traits["leave_one_out"](A, 9, "euclidean"), np.vstack(retrained))
 
 
+@pytest.mark.parametrize("k", [None, 1, 4])
+@pytest.mark.parametrize(
+    "A",
+    [
+        gendatb([60, 25], 2, seed=1),
+        gendatb([41, 44], seed=2),
+        gendatm([12, 20] * 4, seed=1),
+        grid_data([50, 12, 20], 1, 6),
+    ],
+    ids=len,
+)
+def test_under_priors_the_shortcut_equals_retraining(A, k):
+    A = setprior(A, 0)
+    retrained = [+(A[i] * (A[np.arange(len(A)) != i] * knnc(k))) for i in range(len(A))]
+    np.testing.assert_allclose(+knnc._traits["leave_one_out"](A, k, "euclidean"), np.vstack(retrained))
+
+
 def test_priors_move_the_boundary_of_one_neighbour():
     W = prdataset([0, 4], ["a", "b"], prior=[0.75, 0.25])[[0, 0, 1, 1] * 3] * knnc(1)
     assert (prdataset([2.99, 3.01]) * W * labeld).tolist() == ["a", "b"]
@@ -277,5 +294,5 @@ def test_the_reject_option_and_curve_treat_tied_objects_alike():
 @pytest.mark.parametrize("sizes", [[45, 35], [30, 20, 40]], ids=str)
 def test_k_without_each_object_is_chosen_as_by_retraining_despite_ties(sizes, features):
     A = grid_data(sizes, features, features)
-    ks, _ = votes.best_k_without_each(Search(A.data), A.nlab, len(sizes))
+    ks, _ = votes.best_k_without_each(Search(A.data), A.nlab, len(sizes), [(np.arange(len(A)), None)])
     assert ks.tolist() == [errors_by_k(A[np.arange(len(A)) != i]).argmin() + 1 for i in range(len(A))]

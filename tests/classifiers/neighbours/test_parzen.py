@@ -184,3 +184,11 @@ def test_lab_parzen_widths_integrate_to_one_and_held_out_likelihood_peaks():
     assert (np.diff(training) > 0).all()
     assert widths[np.argmax(held_out)] in (1, 0.5, 0.2)
     assert (+A * parzenm).h.item() == pytest.approx(parzenml(A), rel=1e-3)
+
+
+@pytest.mark.parametrize("U", [parzenc, parzendc], ids=str)
+def test_the_sample_that_sets_a_width_ignores_the_order_of_the_rows(U, monkeypatch):
+    monkeypatch.setattr("prpy.linalg.widths._MOST_PAIRS", 1)
+    monkeypatch.setattr("prpy.linalg.widths._FEWEST_PROBES", 30)
+    A = gendatb([200, 200], 2, seed=1)
+    np.testing.assert_allclose((A[::-1] * U).h, (A * U).h, rtol=1e-5)
