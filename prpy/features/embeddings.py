@@ -11,12 +11,12 @@ from prpy.algebra.routines import trainable
 from prpy.algebra.support.options import Count, Positive
 from prpy.algebra.support.seeds import SKLEARN_SEEDS, Seed, generator
 from prpy.linalg.arrays import Matrix, by_rows, frozen, require_memory
+from prpy.linalg.distances import TIED
 from prpy.linalg.proximities import proximities
 from prpy.linalg.spectra import oriented, spectrum
 from prpy.linalg.threads import PASS_CELLS
 
 _NEIGHBOURS = 5  # that place a new object: more would smooth the map, but blur its clusters
-_TIE = 1e-9  # distances that differ by a smaller share differ only by rounding
 _STEPS = 30  # of a new object towards its least stress, by which it has all but stopped
 
 
@@ -45,7 +45,7 @@ def _neighbour_weights(distances: Matrix) -> Matrix:
     """1 / distance**2 for each object's nearest training objects and all that tie with the last of them, else 0."""
     k = min(_NEIGHBOURS, distances.shape[1])
     near = np.partition(distances, k - 1, axis=1)[:, :k]
-    inside, weights = distances <= near[:, -1:] * (1 + _TIE), (distances == 0).astype(float)
+    inside, weights = distances <= near[:, -1:] * (1 + TIED), (distances == 0).astype(float)
     return np.divide(near.min(axis=1, keepdims=True), distances, out=weights, where=inside & (distances > 0)) ** 2
 
 

@@ -9,6 +9,7 @@ from prpy.linalg.jit import kernel
 from prpy.linalg.products import centred
 from prpy.linalg.threads import PASS_CELLS
 
+TIED = 1e-9  # distances that differ by less than this share are equal but for rounding
 _FEW_FEATURES = 8  # up to here plain differences are faster than a matrix product
 _CANCELS = 1e-4  # below this share of x.x, a distance from the product has lost four digits, and is summed afresh
 _TYPICAL_ROWS = 31  # a median of this many ignores outliers, and costs nothing

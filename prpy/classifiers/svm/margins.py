@@ -8,7 +8,7 @@ from prpy.algebra.datasets.dataset import Dataset
 from prpy.classifiers.svm.pairwise import class_pairs, pair_problems
 from prpy.classifiers.svm.solver import Solution, solve_c, solve_nu
 from prpy.linalg.arrays import Matrix, Vector, frozen
-from prpy.linalg.distances import content_order
+from prpy.linalg.distances import TIED, content_order
 from prpy.linalg.neighbours.search import Search, least_distances, nearest
 from prpy.linalg.proximities import Kernel
 
@@ -19,7 +19,6 @@ _CRAMPED, _ROOMY = 0.9, 0.5
 # lack of margin is put down to the classes' overlap and not to their units. Past the second, more C mostly costs time.
 _SMALL, _AMPLE = 0.25, 10.0
 _PROBES = 32  # objects that tell that variance well enough to choose a power of ten
-_TIE = 1e-9  # distances that differ by less than this share are equal but for rounding
 
 
 class Pairs:
@@ -65,7 +64,7 @@ class Pairs:
         rows = self.problems.rows
         friend = np.concatenate(own)[rows]
         foe = least_distances([Search(X) for X, _ in classes], self.X)[rows, self.opponents]
-        errors = 0.5 * (foe < friend * (1 - _TIE)) + 0.5 * (foe <= friend * (1 + _TIE))
+        errors = 0.5 * (foe < friend * (1 - TIED)) + 0.5 * (foe <= friend * (1 + TIED))
         return self._per_object(self.problems.totals(errors * self.problems.weights))
 
     def with_nu(self, nu: Vector, most: Vector) -> tuple[Solution, Vector]:
